@@ -1,0 +1,68 @@
+// Package tools finds the real programs that tests run. test/tools/install puts them in place.
+package tools
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Dir returns the folder of the installed tools.
+func Dir() string {
+	if dir := os.Getenv("TFGATE_TOOLS"); dir != "" {
+		return dir
+	}
+	cache := os.Getenv("XDG_CACHE_HOME")
+	if cache == "" {
+		cache = filepath.Join(os.Getenv("HOME"), ".cache")
+	}
+	return filepath.Join(cache, "tfgate", "tools")
+}
+
+// Root returns the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// Find returns the path of a program. Older Terraform releases are named terraform-1.5.7 and so on.
+func Find(name string) (string, error) {
+	path := filepath.Join(Dir(), "main", "bin", name)
+	if strings.HasPrefix(name, "terraform-1.") {
+		path = filepath.Join(Dir(), name, "bin", "terraform")
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("%s is not installed; run `make tools`: %w", name, err)
+	}
+	return path, nil
+}
+
+// Path is Find for tests: a missing tool fails the test.
+func Path(t testing.TB, name string) string {
+	t.Helper()
+	path, err := Find(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Plugins returns the unpacked mirror of real providers: HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/BINARY,
+// with registry.terraform.io as the only host.
+func Plugins() string { return filepath.Join(Dir(), "main", "plugins") }
+
+// Build compiles one of the project's commands, such as "tfgate-runner", into dir, and returns its path.
+func Build(dir, command string) (string, error) {
+	out := filepath.Join(dir, command)
+	cmd := exec.Command("go", "build", "-o", out, "./cmd/"+command)
+	cmd.Dir = Root()
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if text, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", command, err, text)
+	}
+	return out, nil
+}
