@@ -1,0 +1,72 @@
+// Package finding holds what a check reports.
+package finding
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Severity says whether a finding stops the run.
+type Severity string
+
+// The severities.
+const (
+	Deny Severity = "deny"
+	Warn Severity = "warn"
+)
+
+// Finding is one thing wrong in one place. Only Rule, Severity and Message are always set.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// File is a slash path, relative to the root module's folder.
+	File string `json:"file,omitempty"`
+	// Line and Column count from 1. EndColumn is just past the offending text, if that ends on Line.
+	Line      int    `json:"line,omitempty"`
+	Column    int    `json:"column,omitempty"`
+	EndColumn int    `json:"endColumn,omitempty"`
+	Message   string `json:"message"`
+	Remedy    string `json:"remedy,omitempty"`
+	// Unknown is set when the rule could be neither passed nor failed with the values at hand.
+	Unknown bool `json:"unknown,omitempty"`
+	// Snippet is the source line, with whatever may be secret masked, column for column.
+	Snippet string `json:"snippet,omitempty"`
+}
+
+// Place returns as much of file:line:column as is known.
+func (f Finding) Place() string {
+	switch {
+	case f.File == "" || f.Line == 0:
+		return f.File
+	case f.Column == 0:
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column)
+}
+
+// String returns the finding on one line: "file:line:column: message; remedy (rule)".
+func (f Finding) String() string {
+	s := f.Message
+	if place := f.Place(); place != "" {
+		s = place + ": " + s
+	}
+	if f.Remedy != "" {
+		s += "; " + f.Remedy
+	}
+	if f.Rule != "" {
+		s += " (" + f.Rule + ")"
+	}
+	return Printable(s)
+}
+
+// Printable replaces control characters with spaces. The API server drops a warning that holds one,
+// and a terminal would obey it.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, s)
+}

@@ -1,0 +1,38 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tfgate/tfgate/policy/internal/finding"
+)
+
+func writeText(w io.Writer, findings []finding.Finding) error {
+	out := bufio.NewWriter(w)
+	for _, f := range findings {
+		label := "warning"
+		if f.Severity == finding.Deny {
+			label = "denied"
+		}
+		fmt.Fprintf(out, "%s: %s\n", label, f)
+		if f.Snippet != "" {
+			writeSnippet(out, f)
+		}
+	}
+	return out.Flush()
+}
+
+func writeSnippet(out io.Writer, f finding.Finding) {
+	number := strconv.Itoa(f.Line)
+	fmt.Fprintf(out, "  %s | %s\n", number, finding.Printable(f.Snippet))
+	length := utf8.RuneCountInString(f.Snippet)
+	if f.Column < 1 || f.Column > length+1 {
+		return
+	}
+	width := max(1, min(f.EndColumn, length+1)-f.Column)
+	fmt.Fprintf(out, "  %s | %s%s\n", strings.Repeat(" ", len(number)), strings.Repeat(" ", f.Column-1), strings.Repeat("^", width))
+}

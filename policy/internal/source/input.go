@@ -1,0 +1,67 @@
+// Package source reads and parses a module's files, within the limits.
+package source
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// Engine is the CLI that will run a module. Empty means unknown.
+type Engine string
+
+// The engines.
+const (
+	Terraform Engine = "terraform"
+	Tofu      Engine = "tofu"
+)
+
+// LockFile is the name of the dependency lock file.
+const LockFile = ".terraform.lock.hcl"
+
+// Input is a root module and what is known of the run it is meant for.
+type Input struct {
+	// Files holds the files by clean slash path, and may include sub-folders and sibling folders.
+	Files map[string][]byte
+	// FS is used when Files is nil. Absolute paths are taken from its root.
+	FS fs.FS
+	// Dir is the root module's folder within Files or FS.
+	Dir string
+	// Only, if set, names the one file of Dir to check, and implies not Whole.
+	Only string
+	// Engine is the CLI. If it is empty, the module is checked as each would load it.
+	Engine Engine
+	// Whole says no file will be added, so that rules across files may deny.
+	Whole bool
+	// Destroy says the real subcommand destroys, so that rules on what gets built only warn.
+	Destroy bool
+	// Env holds the TF_VAR_ values by variable name.
+	Env map[string]string
+	// UnknownEnv names the variables whose TF_VAR_ value can't be read.
+	UnknownEnv []string
+	// MoreVars says values may come from somewhere unseen, so that defaults can't be relied on.
+	MoreVars bool
+	// Args are the CLI's arguments after the subcommand, for -var and -var-file.
+	Args []string
+	// Installed is the CLI's data folder within FS. If set, downloaded modules are checked too.
+	Installed string
+	// Mounts are the absolute paths of injected mounts, which file functions may read.
+	Mounts []string
+}
+
+// IsSource reports whether a file of this name is one that a check loads.
+func IsSource(name string) bool {
+	name = path.Base(name)
+	return name == LockFile || IsConfig(name) || IsValues(name)
+}
+
+// IsConfig reports whether either CLI loads a file of this name as configuration. Both skip hidden files.
+func IsConfig(name string) bool {
+	ext := path.Ext(strings.TrimSuffix(name, ".json"))
+	return (ext == ".tf" || ext == ".tofu") && !strings.HasPrefix(name, ".")
+}
+
+// IsValues reports whether the name is that of a file of variable values.
+func IsValues(name string) bool {
+	return path.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars"
+}
