@@ -44,7 +44,9 @@ type Call struct {
 
 	// Inert is set when the CLI will only print its help, its version or a complaint about TF_CLI_ARGS.
 	Inert bool
-	// Flags and Operands are the arguments after parsing, in order, without -chdir.
+	// Global are the arguments before the subcommand, as written.
+	Global []string
+	// Flags and Operands are Args after parsing, in order.
 	Flags    []Flag
 	Operands []string
 }
@@ -63,7 +65,7 @@ const ArgsVariable = "TF_CLI_ARGS"
 var valued = []string{
 	"backend-config", "backup", "backup-out", "chdir", "config", "deprecation", "exclude", "exclude-file", "filter",
 	"from-module", "generate-config-out", "invoke", "json-into", "junit-xml", "lock-timeout", "lockfile", "out",
-	"parallelism", "plugin-dir", "policies", "replace", "state", "state-out", "target", "target-file",
+	"parallelism", "plugin-dir", "replace", "state", "state-out", "target", "target-file",
 	"test-directory", "var", "var-file",
 }
 
@@ -86,7 +88,9 @@ func Parse(args []string, getenv func(string) string) Call {
 	}
 	c.Subcommand = args[at]
 	c.Args = slices.Concat(extra, args[at+1:])
-	c.scan(args[:at])
+	c.Global = args[:at:at]
+	c.scan(c.Global)
+	c.Flags, c.Operands = nil, nil
 	c.scan(c.Args)
 	if !c.Inert {
 		c.classify()
@@ -150,9 +154,8 @@ func (c *Call) scan(args []string) {
 		}
 		if name == "chdir" {
 			c.Dir = value
-		} else {
-			c.Flags = append(c.Flags, Flag{Name: name, Value: value, Words: args[first : i+1 : i+1]})
 		}
+		c.Flags = append(c.Flags, Flag{Name: name, Value: value, Words: args[first : i+1 : i+1]})
 	}
 }
 
@@ -202,12 +205,13 @@ func (c Call) RunsCode() bool {
 		return false
 	}
 	switch c.Subcommand {
-	case "init", "get", "fmt", "version", "login", "logout", "output", "workspace", "env", "force-unlock", "metadata", "modules", "help":
+	case "init", "get", "fmt", "version", "login", "logout", "output", "workspace", "env", "force-unlock", "metadata", "modules", "help",
+		"taint", "untaint":
 		return false
 	case "providers":
 		return len(c.Operands) > 0 && c.Operands[0] == "schema"
 	case "state":
-		return len(c.Operands) > 0 && !slices.Contains([]string{"list", "ls", "pull"}, c.Operands[0])
+		return len(c.Operands) > 0 && c.Operands[0] == "show"
 	}
 	return true
 }

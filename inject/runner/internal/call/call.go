@@ -1,0 +1,205 @@
+// Package call carries out one intercepted call of the CLI: pre hooks, the provider cache or the policy,
+// the real CLI, and post hooks.
+package call
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/runner/internal/environ"
+	"github.com/tfgate/tfgate/inject/runner/internal/exports"
+	"github.com/tfgate/tfgate/inject/runner/internal/gate"
+	"github.com/tfgate/tfgate/inject/runner/internal/hooks"
+	"github.com/tfgate/tfgate/inject/runner/internal/layout"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
+	"github.com/tfgate/tfgate/inject/runner/internal/session"
+	"github.com/tfgate/tfgate/inject/runner/internal/termlog"
+)
+
+// A Request is one call.
+type Request struct {
+	Pod   *layout.Pod
+	Above session.Ancestor
+	// Program is the CLI as the caller named it, and Args follow it.
+	Program string
+	Args    []string
+	Env     environ.Env
+	// Log is for a call that is the container's own command.
+	Log termlog.Log
+}
+
+type call struct {
+	Request
+	// nested is set for a call made by a hook, a provisioner or a wrapper script. It fires no hooks.
+	nested bool
+
+	reaper     *proc.Reaper
+	supervisor *session.Client
+	stop       *stopper
+	private    *scratch.Private
+	exports    *exports.Set
+	hooks      *hooks.Executor
+
+	parsed cli.Call
+	dir    string // absolute, after -chdir
+	path   string // of the real CLI
+	saved  savedPlan
+
+	// These are found on first use.
+	engineName string
+	policyGate *gate.Gate
+
+	failures []string
+}
+
+// Run carries out a call and returns its exit code.
+func Run(req Request) (int, error) {
+	c, err := open(req)
+	if err != nil {
+		return 0, err
+	}
+	defer c.close()
+	var known map[string]string
+	if c.supervisor != nil {
+		known = c.supervisor.Engines
+	}
+	if c.path, err = c.Pod.FindCLI(c.Program, c.Env.Get("PATH"), known); err != nil {
+		return c.fail(err).code, nil
+	}
+	if c.parsed.Step == "" || c.nested {
+		return c.perform().code, nil
+	}
+	// Pass-through calls still run in a stopping pod: a script may need them to save or unlock the state.
+	if c.supervisor != nil && c.supervisor.Stopping {
+		return c.fail(fmt.Errorf("%s was not started, because the container is stopping", c.title())).code, nil
+	}
+	return c.surround().code, nil
+}
+
+// PreStart runs one pre-start hook and returns the exit code of its container.
+func PreStart(pod *layout.Pod, name string, env environ.Env, log termlog.Log) (int, error) {
+	for _, spec := range pod.HooksAt(hook.PreStart) {
+		if spec.Name != name {
+			continue
+		}
+		c, err := open(Request{Pod: pod, Env: env, Log: log})
+		if err != nil {
+			return 0, err
+		}
+		defer c.close()
+		event := c.event(hook.PreStart)
+		event.Phase = cmp.Or(pod.Settings.Phase, event.Phase)
+		event.Destroy = event.Phase == string(cli.Destroy)
+		return c.runPre(spec, event).code, nil
+	}
+	return 0, fmt.Errorf("there is no pre-start hook named %q; create the pod again, and leave tfgate's init containers as they are injected", name)
+}
+
+func open(req Request) (*call, error) {
+	signals := proc.Catch()
+	if err := session.Assume(session.Call); err != nil {
+		return nil, err
+	}
+	c := &call{Request: req, nested: req.Above.Role == session.Call}
+	c.private = &scratch.Private{Dir: filepath.Join(req.Pod.RunDir, session.PrivatePrefix+rand.Text())}
+	c.parse()
+	var err error
+	if !c.nested { // a nested call inherits the exports, with whatever its hook has changed
+		dir := c.dir
+		if req.Program == "" {
+			dir = "" // a pre-start hook's folder is nobody's workspace
+		}
+		if c.exports, err = exports.Load(req.Pod.RunDir, dir); err != nil {
+			return nil, err
+		}
+		c.parse()
+	}
+	if req.Above.Role == session.Supervisor {
+		step := c.parsed.Step
+		hello := session.Hello{Step: step != "", Changes: step == cli.Apply || step == cli.Destroy, Private: filepath.Base(c.private.Dir)}
+		if c.supervisor, err = session.Join(req.Above, hello); err != nil {
+			return nil, err
+		}
+	}
+	c.reaper = proc.NewReaper()
+	c.stop = newStopper(signals, c.supervisor)
+	c.hooks = &hooks.Executor{
+		Reaper: c.reaper, Exports: c.exports, Private: c.private, Stderr: os.Stderr, Started: c.supervisor.Started,
+		Env: func() environ.Env { return c.Pod.WithShims(c.exported()) },
+	}
+	return c, nil
+}
+
+func (c *call) close() {
+	c.hooks.Close()
+	c.private.Remove()
+	c.stop.close()
+	c.reaper.Close()
+	c.Log.Write(c.failures)
+	c.supervisor.Leave(c.failures)
+}
+
+// parse reads the call. It is repeated after hooks, which can export TF_CLI_ARGS or make the folder.
+func (c *call) parse() {
+	c.parsed = cli.Parse(c.Args, c.exported().Get)
+	cwd, _ := os.Getwd() // the CLI will complain of a folder that is gone
+	c.dir = within(cmp.Or(cwd, "/"), c.parsed.Dir)
+	if resolved, err := filepath.EvalSymlinks(c.dir); err == nil {
+		c.dir = resolved
+	}
+}
+
+// within joins paths without cleaning them, since only the kernel knows where .. leads after a link.
+func within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	if path == "" {
+		return dir
+	}
+	return dir + "/" + path
+}
+
+func (c *call) exported() environ.Env {
+	if c.exports == nil {
+		return c.Env
+	}
+	return c.Env.WithAll(c.exports.Vars())
+}
+
+// cliEnv leaves the shims out, so that a wrapper script that calls the engine by name finds the real one.
+func (c *call) cliEnv() environ.Env { return c.Pod.WithoutShims(c.exported()) }
+
+// title names the call in messages. Its arguments can hold secrets.
+func (c *call) title() string {
+	title := filepath.Base(c.Program)
+	if c.parsed.Step != "" {
+		title += " " + c.parsed.Subcommand
+	}
+	return title
+}
+
+// An outcome is how a step, or the whole call, has gone so far.
+type outcome struct {
+	code int
+	ok   bool
+}
+
+var success = outcome{ok: true}
+
+// fail reports a failure that is the runner's to tell.
+func (c *call) fail(err error) outcome {
+	fmt.Fprintln(os.Stderr, "tfgate:", err)
+	c.failures = append(c.failures, err.Error())
+	if stopped, ok := errors.AsType[interruption](err); ok {
+		return outcome{code: 128 + int(stopped.signal)}
+	}
+	return outcome{code: proc.StartFailureCode(err)}
+}

@@ -1,0 +1,114 @@
+package call
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/runner/internal/planfile"
+	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
+)
+
+// A planRecord is what this pod knows of a plan that it made.
+type planRecord struct {
+	// Checked is set when the plan passed the policy, and was put to the post-plan hooks.
+	Checked  bool `json:"checked,omitempty"`
+	Rejected bool `json:"rejected,omitempty"`
+	Destroy  bool `json:"destroy,omitempty"`
+}
+
+// A savedPlan is the file that an apply is given.
+type savedPlan struct {
+	file, digest string
+	record       planRecord
+	// modeKnown is set once record.Destroy can be relied on.
+	modeKnown bool
+}
+
+func (c *call) plans() scratch.Ledger[planRecord] {
+	return scratch.Ledger[planRecord]{Dir: filepath.Join(c.Pod.RunDir, "plans")}
+}
+
+func (c *call) remember(digest string, record planRecord) {
+	if digest == "" {
+		return
+	}
+	if err := c.plans().Update(digest, func(r *planRecord) { *r = record }); err != nil {
+		fmt.Fprintf(os.Stderr, "tfgate: can't note this plan, so an apply will take it for one made elsewhere: %v\n", err)
+	}
+}
+
+// inspectSaved makes the apply of a saved destroy plan a destroy.
+func (c *call) inspectSaved() {
+	if c.parsed.PlanFile == "" {
+		c.saved = savedPlan{}
+		return
+	}
+	file := within(c.dir, c.parsed.PlanFile)
+	digest, _ := planfile.Digest(file) // a hook may yet fetch it
+	if digest != c.saved.digest || !c.saved.modeKnown {
+		c.saved = savedPlan{file: file, digest: digest}
+		if digest != "" {
+			c.saved.record, c.saved.modeKnown = c.readSaved()
+		}
+	}
+	if c.saved.record.Destroy {
+		c.parsed.Step, c.parsed.Destroy = cli.Destroy, true
+	}
+}
+
+func (c *call) readSaved() (record planRecord, modeKnown bool) {
+	if record, _ = c.plans().Get(c.saved.digest); record.Checked {
+		return record, true
+	}
+	if plan, err := planfile.Open(c.saved.file); err == nil {
+		defer plan.Close()
+		return planRecord{Destroy: plan.Destroy}, true
+	}
+	// Only the CLI can read an encrypted plan. That starts providers, so the rules on code come first.
+	if g, err := c.gate(); err != nil {
+		return record, false
+	} else if g != nil {
+		if result, err := c.check(g, true); err != nil || result.Denied() {
+			return record, false
+		}
+	}
+	text, err := c.showOnce(c.saved.file, c.parsed.HasVariables(), io.Discard)
+	return planRecord{Destroy: (&shownPlan{json: text}).summary().destroys()}, err == nil
+}
+
+// applySaved applies a plan file, once the post-plan hooks that must see it have.
+func (c *call) applySaved() outcome {
+	if err := c.admit(); err != nil {
+		return c.fail(err)
+	}
+	if reviewers := c.reviewers(); len(reviewers) > 0 {
+		if info, err := os.Stat(c.saved.file); err == nil && !info.Mode().IsRegular() {
+			return c.fail(fmt.Errorf("post-plan hook %q must see the plan, which is not a plain file; save it to one", reviewers[0].Name))
+		}
+		if result := c.runPost(reviewers, cli.Plan, success, &shownPlan{file: c.saved.file}); !result.ok {
+			return result
+		}
+		if err := unchanged(c.saved.file, c.saved.digest); err != nil {
+			return c.fail(err)
+		}
+	}
+	return c.runCLI(c.Args, c.cliEnv(), c.parsed.Succeeded)
+}
+
+// reviewers returns the post-plan hooks that a saved plan is still to pass: all of them if one rejected
+// it here, and the mandatory ones if it was made elsewhere.
+func (c *call) reviewers() []hook.Spec {
+	specs := c.Pod.HooksAt(hook.PostPlan)
+	switch record := c.saved.record; {
+	case record.Rejected:
+		return specs
+	case record.Checked:
+		return nil
+	}
+	return slices.DeleteFunc(specs, func(spec hook.Spec) bool { return !c.Pod.IsMandatory(spec) })
+}

@@ -1,0 +1,141 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/runner/internal/hooks"
+)
+
+// surround runs a step between its hooks.
+func (c *call) surround() outcome {
+	entered, result := c.before()
+	step := c.parsed.Step
+	switch {
+	case !result.ok:
+	case step == cli.Plan:
+		return c.plan()
+	case c.parsed.PlanFile != "":
+		result = c.applySaved()
+	case c.splits():
+		result, entered = c.planThenApply(), slices.DeleteFunc(entered, func(s cli.Step) bool { return s == cli.Plan })
+	default:
+		result = c.perform()
+	}
+	for _, begun := range slices.Backward(entered) {
+		if begun == step || !result.ok {
+			result = c.after(begun, result, nil)
+		}
+	}
+	return result
+}
+
+// splits reports whether the call is to become a plan, the post-plan hooks, and an apply of that plan.
+func (c *call) splits() bool { return c.parsed.Splittable() && len(c.Pod.HooksAt(hook.PostPlan)) > 0 }
+
+// before runs the pre hooks, and returns the steps whose hooks it began. A hook can change what the call
+// does, by fetching its plan file or exporting TF_CLI_ARGS, so the call is read again after each step's.
+//
+// A split apply runs its pre-apply hooks before it plans: they may supply credentials or variables, and
+// adding a post-plan hook must not change the plan.
+func (c *call) before() (entered []cli.Step, result outcome) {
+	for {
+		c.parse()
+		c.inspectSaved()
+		step := c.parsed.Step
+		if slices.Contains(entered, step) && c.splits() {
+			step = cli.Plan
+		}
+		if step == "" || slices.Contains(entered, step) {
+			return entered, success
+		}
+		entered = append(entered, step)
+		for _, spec := range c.Pod.HooksAt(hook.Before(step)) {
+			if result := c.runPre(spec, c.event(hook.Before(step))); !result.ok {
+				return entered, result
+			}
+		}
+	}
+}
+
+func (c *call) runPre(spec hook.Spec, event hooks.Event) outcome {
+	return c.judgeHook(spec, event.Point, c.hooks.Run(c.stop.ctx, spec, event))
+}
+
+func (c *call) judgeHook(spec hook.Spec, point hook.Point, err error) outcome {
+	if err == nil {
+		return success
+	}
+	_, interrupted := errors.AsType[interruption](err)
+	err = fmt.Errorf("%s hook %q failed: %w", point, spec.Name, err)
+	switch {
+	case interrupted:
+		return c.fail(err)
+	case spec.OnFailure == hook.Continue:
+		fmt.Fprintf(os.Stderr, "tfgate: %v; going on, since it has onFailure: continue\n", err)
+		return success
+	}
+	c.fail(err)
+	return outcome{code: 1} // never the hook's own code: a 2 would pass for a plan with changes
+}
+
+// after runs a step's post hooks. plan is set when there is one for them to see.
+func (c *call) after(step cli.Step, result outcome, plan *shownPlan) outcome {
+	return c.runPost(c.Pod.HooksAt(hook.After(step)), step, result, plan)
+}
+
+func (c *call) runPost(specs []hook.Spec, step cli.Step, ofStep outcome, plan *shownPlan) outcome {
+	result := ofStep
+	for _, spec := range specs {
+		// An earlier hook's failure changes the outcome, but can't keep a mandatory hook from running.
+		if !spec.RunsAfter(result.ok) && (!c.Pod.IsMandatory(spec) || !spec.RunsAfter(ofStep.ok)) {
+			if spec.RunsAfter(ofStep.ok) {
+				fmt.Fprintf(os.Stderr, "tfgate: %s hook %q is skipped, since an earlier hook failed\n", hook.After(step), spec.Name)
+			}
+			continue
+		}
+		event := c.event(hook.After(step))
+		event.ExitCode, event.Outcome = &ofStep.code, string(hook.OnFailed)
+		if result.ok {
+			event.Outcome = string(hook.OnSuccess)
+		}
+		var err error
+		if plan != nil {
+			if event.Plan, event.PlanJSON, err = c.show(plan); !result.ok {
+				err = nil // it has nothing left to approve, and may have something to clean up
+			}
+		}
+		if err == nil {
+			err = c.hooks.Run(c.postContext(spec, step), spec, event)
+		} else if spec.RunOn == hook.Always {
+			event.Outcome = string(hook.OnFailed)
+			err = errors.Join(err, c.hooks.Run(c.postContext(spec, step), spec, event))
+		}
+		if ofHook := c.judgeHook(spec, event.Point, err); result.ok && !ofHook.ok {
+			result = ofHook
+		}
+	}
+	return result
+}
+
+// postContext says whether an interruption ends a post hook. One that cleans up, or that records what an
+// apply changed, is left the rest of the grace period.
+func (c *call) postContext(spec hook.Spec, step cli.Step) context.Context {
+	if spec.RunsAfter(false) || step == cli.Apply || step == cli.Destroy {
+		return context.Background()
+	}
+	return c.stop.ctx
+}
+
+func (c *call) event(point hook.Point) hooks.Event {
+	pod, _ := os.Hostname() // a courtesy
+	return hooks.Event{Facts: hook.Facts{
+		Point: point, Phase: point.Phase(), Pod: pod, Engine: c.engine(), Dir: c.dir,
+		Destroy: c.parsed.Destroy, Interrupted: c.stop.interrupted(),
+	}}
+}

@@ -1,0 +1,135 @@
+package call
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/runner/internal/engine"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+	"github.com/tfgate/tfgate/inject/runner/internal/session"
+)
+
+// orphanGrace is how long the CLI has to save its state once its supervisor has been killed, and a
+// retry may be on its way.
+const orphanGrace = 10 * time.Second
+
+// An interruption is why a call is stopping.
+type interruption struct{ signal syscall.Signal }
+
+func (i interruption) Error() string {
+	return fmt.Sprintf("interrupted by signal %d (%v)", i.signal, i.signal)
+}
+
+// A stopper turns any number of requests to stop, from anywhere, into one signal to the CLI. The CLI
+// takes a second as the order to exit at once, without its state and with its lock held.
+type stopper struct {
+	// ctx ends, with an interruption as its cause, at the first request.
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	terminal bool
+	quit     chan struct{}
+	watcher  sync.WaitGroup
+
+	mu  sync.Mutex
+	cli *proc.Process
+}
+
+func newStopper(signals <-chan os.Signal, supervisor *session.Client) *stopper {
+	s := &stopper{terminal: proc.InForeground(), quit: make(chan struct{})}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	s.watcher.Go(func() { s.watch(signals, supervisor) })
+	return s
+}
+
+func (s *stopper) watch(signals <-chan os.Signal, supervisor *session.Client) {
+	lost := supervisor.Lost()
+	var overdue <-chan time.Time
+	for {
+		select {
+		case <-s.quit:
+			return
+		case sig := <-supervisor.Stop():
+			s.interrupt(sig, true)
+		case <-lost:
+			lost, overdue = nil, time.After(orphanGrace)
+			s.interrupt(syscall.SIGTERM, true)
+		case <-overdue:
+			s.withCLI(func(cli *proc.Process) {
+				cli.Signal(syscall.SIGKILL)
+				proc.EndGroups([]int{cli.Pid}, 0)
+			})
+		case caught := <-signals:
+			sig := caught.(syscall.Signal)
+			typed := s.terminal && (sig == syscall.SIGINT || sig == syscall.SIGQUIT) // so the CLI has it already
+			switch {
+			case sig == syscall.SIGTERM || sig == syscall.SIGINT || sig == syscall.SIGHUP:
+				s.interrupt(sig, !typed)
+			case !typed:
+				s.withCLI(func(cli *proc.Process) { cli.Signal(sig) })
+			}
+		}
+	}
+}
+
+func (s *stopper) interrupt(sig syscall.Signal, forward bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.interrupted() {
+		return
+	}
+	s.cancel(interruption{sig})
+	if s.cli == nil || !forward {
+		return
+	}
+	if sig == syscall.SIGHUP { // which the CLI doesn't catch
+		sig = syscall.SIGTERM
+	}
+	// Never the whole group: SIGTERM would end the providers under the CLI.
+	if pid := engine.Behind(s.cli.Pid); pid != 0 {
+		_ = syscall.Kill(pid, sig) // it may have just exited
+	} else {
+		s.cli.Signal(sig)
+	}
+}
+
+func (s *stopper) withCLI(do func(*proc.Process)) {
+	s.mu.Lock()
+	cli := s.cli
+	s.mu.Unlock()
+	if cli != nil {
+		do(cli)
+	}
+}
+
+func (s *stopper) interrupted() bool { return s.ctx.Err() != nil }
+
+// start starts the CLI, unless the call is stopping. In its own process group, the CLI gets no signal
+// but through the stopper.
+func (s *stopper) start(reaper *proc.Reaper, spec proc.Spec) (*proc.Process, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.interrupted() {
+		return nil, context.Cause(s.ctx)
+	}
+	spec.OwnGroup = !s.terminal
+	var err error
+	s.cli, err = reaper.Start(spec)
+	return s.cli, err
+}
+
+// exited forgets the CLI, whose number may now be reused.
+func (s *stopper) exited() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cli = nil
+}
+
+func (s *stopper) close() {
+	close(s.quit)
+	s.watcher.Wait()
+	s.cancel(nil)
+}

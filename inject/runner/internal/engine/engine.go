@@ -1,0 +1,124 @@
+// Package engine tells whether a program is the CLI, and whether it is Terraform or OpenTofu.
+package engine
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+)
+
+// The engines, which are also the names that are intercepted on PATH.
+const (
+	Terraform = "terraform"
+	Tofu      = "tofu"
+)
+
+// Names returns the engines.
+func Names() []string { return []string{Terraform, Tofu} }
+
+// ByName returns the engine that a file's name stands for, with or without a version: tofu,
+// terraform1.5.7, terraform-1.9. It returns "" for other names, such as terraform-docs.
+func ByName(file string) string {
+	for _, name := range Names() {
+		rest, ok := strings.CutPrefix(filepath.Base(file), name)
+		version := strings.TrimPrefix(strings.TrimLeft(rest, "-_"), "v")
+		if ok && (rest == "" || version != "" && version[0] >= '0' && version[0] <= '9' && !strings.HasSuffix(rest, ".sh")) {
+			return name
+		}
+	}
+	return ""
+}
+
+// IsCLI reports whether a command is the CLI: by its name, or else by what it was built from.
+func IsCLI(command, path string) bool {
+	if ByName(command) != "" {
+		return true
+	}
+	file, err := proc.LookPath(command, path, "")
+	return err == nil && Built(file) != ""
+}
+
+// Of returns the engine that a file runs. A file named terraform may be a link to tofu, a copy of it, or
+// a script that calls it; version returns what the file prints for its version, where only that can tell.
+func Of(file string, version func() string) string {
+	if built := Built(file); built != "" {
+		return built
+	}
+	if target, err := filepath.EvalSymlinks(file); ByName(file) == Tofu || err == nil && ByName(target) == Tofu {
+		return Tofu
+	}
+	if head := readHead(file); !isScript(head) || bytes.Contains(head, []byte(Tofu)) {
+		if strings.Contains(version(), "OpenTofu v") {
+			return Tofu
+		}
+	}
+	return Terraform
+}
+
+func isScript(head []byte) bool { return bytes.HasPrefix(head, []byte("#!")) }
+
+func readHead(file string) []byte {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, 64<<10))
+	return head
+}
+
+// Built returns the engine that a binary was built from, or "". Go records the main package near the
+// start of a writable segment. debug/buildinfo would read that too, but it refuses binaries whose
+// section table a packager has edited, as conda-forge's are.
+func Built(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	var header elf.Header64
+	if binary.Read(f, binary.LittleEndian, &header) != nil || !bytes.HasPrefix(header.Ident[:], []byte(elf.ELFMAG+"\x02\x01")) {
+		return ""
+	}
+	segments := make([]elf.Prog64, min(header.Phnum, 64))
+	if binary.Read(io.NewSectionReader(f, int64(header.Phoff), 1<<20), binary.LittleEndian, segments) != nil {
+		return ""
+	}
+	start := make([]byte, 4096)
+	for _, segment := range segments {
+		if elf.ProgType(segment.Type) != elf.PT_LOAD || elf.ProgFlag(segment.Flags)&elf.PF_W == 0 {
+			continue
+		}
+		switch n, _ := f.ReadAt(start, int64(segment.Off)); {
+		case bytes.Contains(start[:n], []byte("path\tgithub.com/opentofu/opentofu/cmd/tofu\n")):
+			return Tofu
+		case bytes.Contains(start[:n], []byte("path\tgithub.com/hashicorp/terraform\n")):
+			return Terraform
+		}
+	}
+	return ""
+}
+
+// Behind returns the engine's process below a wrapper script's, or 0 if pid is not such a script.
+func Behind(pid int) int {
+	isEngine := func(pid int) bool { return Built("/proc/"+strconv.Itoa(pid)+"/exe") != "" }
+	if isEngine(pid) {
+		return 0
+	}
+	for _, p := range proc.Descendants(pid) {
+		if isEngine(p.Pid) {
+			return p.Pid
+		}
+	}
+	return 0
+}

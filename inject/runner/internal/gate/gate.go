@@ -1,0 +1,162 @@
+// Package gate applies the namespace's policy to what a call of the CLI is about to run.
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/runner/internal/environ"
+	"github.com/tfgate/tfgate/inject/runner/internal/planfile"
+	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
+	"github.com/tfgate/tfgate/policy"
+)
+
+const lockFile = ".terraform.lock.hcl"
+
+// A Gate is the policy of one pod.
+type Gate struct {
+	Policy *policy.Policy
+	// Mounts are the injected volumes, which file functions may read.
+	Mounts []string
+	RunDir string
+}
+
+// A Subject is a call to be checked.
+type Subject struct {
+	Call   cli.Call
+	Engine string
+	// Dir is absolute, after -chdir.
+	Dir string
+	Env environ.Env
+	// Plan, if set, is checked in place of the files in Dir.
+	Plan *planfile.Plan
+}
+
+// Check returns what the policy finds.
+func (g Gate) Check(ctx context.Context, s Subject) (policy.Result, error) {
+	module := policy.Module{
+		FS: os.DirFS("/"), Dir: inFS(s.Dir), Engine: policy.Engine(s.Engine), Whole: true, Mounts: g.Mounts,
+		Installed: inFS(s.resolve(cmp.Or(s.Env.Get("TF_DATA_DIR"), ".terraform"))),
+		// A call that builds nothing is treated like a destroy, which it may well be leading up to.
+		Destroy: s.Call.Destroy || !slices.Contains([]string{"plan", "apply", "test"}, s.Call.Subcommand),
+	}
+	if s.Plan != nil {
+		if err := useSnapshot(&module, s); err != nil {
+			return policy.Result{}, fmt.Errorf("the saved plan can't be checked: %w", err)
+		}
+	} else {
+		useVariables(&module, s)
+	}
+	if !hasConfiguration(module) {
+		return g.checkLockFile(module), nil
+	}
+	return g.Policy.Check(ctx, module), nil
+}
+
+func (s Subject) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
+}
+
+func inFS(path string) string { return cmp.Or(strings.TrimPrefix(filepath.Clean(path), "/"), ".") }
+
+func useVariables(module *policy.Module, s Subject) {
+	module.Env = s.Env.Under("TF_VAR_")
+	evaluates := []string{"plan", "apply", "destroy", "refresh", "import", "console"}
+	module.MoreVars = !slices.Contains(evaluates, s.Call.Subcommand) || s.Call.PlanFile != ""
+	for _, flag := range s.Call.Flags {
+		if flag.Name != "var" && flag.Name != "var-file" {
+			continue
+		}
+		// Reading a pipe, such as a shell's <(...), would leave the CLI an empty file and a wrong plan.
+		if info, err := os.Stat(s.resolve(flag.Value)); flag.Name == "var-file" && err == nil && !info.Mode().IsRegular() {
+			module.MoreVars = true
+			continue
+		}
+		module.Args = append(module.Args, "-"+flag.Name+"="+flag.Value)
+	}
+}
+
+// hasConfiguration is true when in doubt, so that the policy says what is wrong with the folder.
+func hasConfiguration(module policy.Module) bool {
+	entries, err := fs.ReadDir(module.FS, module.Dir)
+	return err != nil && !os.IsNotExist(err) || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		name := strings.TrimSuffix(entry.Name(), ".json")
+		return policy.IsSource(entry.Name()) && (strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu"))
+	})
+}
+
+// checkLockFile is for a folder with no configuration. The CLI refuses to plan there by itself, but it
+// can destroy what is in the state, with the providers that init has locked.
+func (g Gate) checkLockFile(module policy.Module) (result policy.Result) {
+	text, _ := fs.ReadFile(module.FS, filepath.Join(module.Dir, lockFile)) // with none, no provider can start
+	for _, match := range regexp.MustCompile(`(?m)^\s*provider\s+"([^"]+)"`).FindAllSubmatch(text, -1) {
+		if address := string(match[1]); !g.Policy.AllowsProvider(address) {
+			result.Findings = append(result.Findings, policy.Finding{
+				Rule: "provider-source", Severity: policy.Deny, File: lockFile,
+				Message: fmt.Sprintf("provider %q is not allowed", address), Remedy: "ask the platform team for an exception",
+			})
+		}
+	}
+	return result
+}
+
+// Report prints denials in full and returns an error for them. Warnings, most of which admission has
+// given already, get one line, once in a pod.
+func (g Gate) Report(w io.Writer, result policy.Result) error {
+	var denials, warnings []policy.Finding
+	for _, finding := range result.Findings {
+		if finding.Severity == policy.Deny {
+			denials = append(denials, finding)
+		} else {
+			warnings = append(warnings, finding)
+		}
+	}
+	if len(denials) == 0 {
+		g.warn(w, warnings)
+		return nil
+	}
+	_ = policy.Write(w, "text", denials) // the error below carries the first
+	more := ""
+	if len(denials) > 1 {
+		more = fmt.Sprintf(", and %d more", len(denials)-1)
+	}
+	return fmt.Errorf("policy %q denies this run: %s%s", g.Policy.Name(), denials[0], more)
+}
+
+func (g Gate) warn(w io.Writer, warnings []policy.Finding) {
+	if len(warnings) == 0 {
+		return
+	}
+	count := map[string]int{}
+	for _, finding := range warnings {
+		count[finding.Rule]++
+	}
+	var rules []string
+	for _, finding := range warnings {
+		if n := count[finding.Rule]; n > 0 {
+			text := strings.TrimSuffix(finding.Rule+" at "+finding.Place(), " at ")
+			if n > 1 {
+				text += fmt.Sprintf(" and %d more", n-1)
+			}
+			rules, count[finding.Rule] = append(rules, text), 0
+		}
+	}
+	line := fmt.Sprintf("tfgate: policy %q warns: %s; `tfgate check` explains each", g.Policy.Name(), strings.Join(rules, ", "))
+	said := scratch.Ledger[bool]{Dir: filepath.Join(g.RunDir, "warnings")}
+	if before, _ := said.Get(line); !before {
+		fmt.Fprintln(w, line)
+		_ = said.Update(line, func(said *bool) { *said = true }) // at worst it is said again
+	}
+}

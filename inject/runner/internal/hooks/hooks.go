@@ -1,0 +1,245 @@
+// Package hooks runs one hook at a time: its environment, its output, its timeout and retries, and
+// whatever processes it leaves behind.
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/runner/internal/environ"
+	"github.com/tfgate/tfgate/inject/runner/internal/exports"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
+)
+
+const (
+	// defaultKillGrace is the time between SIGTERM and SIGKILL.
+	defaultKillGrace = 5 * time.Second
+	// The pause before a retry doubles from the first to the longest.
+	firstPause, longestPause = 250 * time.Millisecond, 30 * time.Second
+)
+
+// An Executor runs the hooks of one call.
+type Executor struct {
+	Reaper  *proc.Reaper
+	Exports *exports.Set
+	Private *scratch.Private
+	// Env returns the environment that hooks start from, with the exports so far.
+	Env    func() environ.Env
+	Stderr io.Writer
+	// Started, if set, is told of each new process group.
+	Started func(group int)
+	// KillGrace is the time between SIGTERM and SIGKILL, if not the default.
+	KillGrace time.Duration
+
+	lingering []lingering
+}
+
+// A lingering group is what a hook left running in the background.
+type lingering struct {
+	group int
+	pipe  *proc.Pipe
+	out   *output
+}
+
+// An Event is what a hook is told of the run.
+type Event struct {
+	hook.Facts
+	// Plan is the saved plan and PlanJSON its `show -json`, after a successful plan.
+	Plan, PlanJSON string
+}
+
+// Run runs a hook until an attempt succeeds or none is left. When ctx ends, so does the hook.
+func (e *Executor) Run(ctx context.Context, spec hook.Spec, event Event) error {
+	action, err := hook.New(spec)
+	if err != nil {
+		return err
+	}
+	defer action.Close()
+	event.Hook = spec.Name
+	for event.Attempt = 1; ; event.Attempt++ {
+		err := e.attempt(ctx, spec, action, event)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		if event.Attempt > spec.Retries {
+			if spec.Retries > 0 {
+				err = fmt.Errorf("%w, on the last of %d attempts", err, event.Attempt)
+			}
+			return err
+		}
+		pause := min(firstPause<<(event.Attempt-1), longestPause)
+		fmt.Fprintf(e.Stderr, "tfgate: %s hook %q: %v; trying again in %v\n", event.Point, spec.Name, err, pause)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (e *Executor) attempt(ctx context.Context, spec hook.Spec, action hook.Action, event Event) error {
+	exportFile, err := e.newExportFile()
+	if err != nil {
+		return err
+	}
+	defer os.Remove(exportFile)
+	ctx, cancel := context.WithTimeoutCause(ctx, spec.TimeLimit(), fmt.Errorf("timed out after %v", spec.TimeLimit()))
+	defer cancel()
+	env := e.environment(spec, event, exportFile)
+	out := &output{to: e.Stderr, prefix: "[" + spec.Name + "] "}
+	err = action.Run(ctx, hook.Run{
+		Facts: event.Facts, Env: env, PlanJSON: event.PlanJSON, Output: out,
+		Exec: func(ctx context.Context, argv []string) error {
+			dir, err := workingDir(spec, event)
+			if err != nil {
+				return err
+			}
+			return e.exec(ctx, argv, env, dir, out)
+		},
+	})
+	out.endLine()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return err
+	}
+	if err := e.takeExports(exportFile); err != nil {
+		return fmt.Errorf("its exports in $TFGATE_ENV: %w", err)
+	}
+	return nil
+}
+
+// newExportFile makes a file for each attempt, so that a failed one, or a process that it left, exports nothing.
+func (e *Executor) newExportFile() (string, error) {
+	dir, err := e.Private.Path("")
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, "env-")
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), file.Close()
+}
+
+func (e *Executor) takeExports(path string) error {
+	if info, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is no longer a plain file; append to it")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, exports.MaxBytes+1))
+	if err != nil {
+		return err
+	}
+	vars, err := exports.Parse(string(text))
+	if err != nil {
+		return err
+	}
+	return e.Exports.Add(vars)
+}
+
+func (e *Executor) environment(spec hook.Spec, event Event, exportFile string) environ.Env {
+	exitCode := ""
+	if event.ExitCode != nil {
+		exitCode = strconv.Itoa(*event.ExitCode)
+	}
+	env := e.Env().WithAll(spec.Env)
+	for _, v := range [][2]string{
+		{"TFGATE_HOOK", spec.Name},
+		{"TFGATE_PHASE", event.Phase},
+		{"TFGATE_POINT", string(event.Point)},
+		{"TFGATE_ATTEMPT", strconv.Itoa(event.Attempt)},
+		{"TFGATE_ENGINE", event.Engine},
+		{"TFGATE_DESTROY", strconv.FormatBool(event.Destroy)},
+		{"TFGATE_INTERRUPTED", strconv.FormatBool(event.Interrupted)},
+		{"TFGATE_OUTCOME", event.Outcome},
+		{"TFGATE_EXIT_CODE", exitCode},
+		{"TFGATE_PLAN", event.Plan},
+		{"TFGATE_PLAN_JSON", event.PlanJSON},
+		{"TFGATE_ENV", exportFile},
+	} {
+		env = env.With(v[0], v[1]) // set even when empty, for scripts that use set -u
+	}
+	return env
+}
+
+func workingDir(spec hook.Spec, event Event) (string, error) {
+	dir := cmp.Or(spec.WorkingDir, event.Dir)
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		return dir, nil
+	}
+	if spec.WorkingDir != "" {
+		return "", fmt.Errorf("its workingDir %q is not a folder in this container; mount it, or remove workingDir", dir)
+	}
+	return "", nil // the hook may be the one to make the folder that -chdir names
+}
+
+func (e *Executor) exec(ctx context.Context, argv []string, env environ.Env, dir string, out *output) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	path, err := proc.LookPath(argv[0], env.Get("PATH"), dir)
+	if err != nil {
+		return err
+	}
+	pipe, err := proc.NewPipe(out)
+	if err != nil {
+		return err
+	}
+	if dir != "" {
+		env = env.With("PWD", dir)
+	}
+	process, err := e.Reaper.Start(proc.Spec{Path: path, Argv: argv, Env: env, Dir: dir, Files: [3]*os.File{nil, pipe.Input, pipe.Input}, OwnGroup: true})
+	if err != nil {
+		pipe.Close()
+		return err
+	}
+	if e.Started != nil {
+		e.Started(process.Pid)
+	}
+	select {
+	case <-process.Done():
+		if process.Wait() != 0 {
+			err = errors.New(process.Ending())
+		}
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err == nil && proc.GroupExists(process.Pid) { // a tunnel, say, that the CLI is about to use
+		pipe.Flush()
+		e.lingering = append(e.lingering, lingering{process.Pid, pipe, out})
+		return nil
+	}
+	proc.EndGroups([]int{process.Pid}, cmp.Or(e.KillGrace, defaultKillGrace))
+	pipe.Close()
+	return err
+}
+
+// Close ends what hooks left running in their process groups.
+func (e *Executor) Close() {
+	var groups []int
+	for _, l := range e.lingering {
+		groups = append(groups, l.group)
+	}
+	proc.EndGroups(groups, cmp.Or(e.KillGrace, defaultKillGrace))
+	for _, l := range e.lingering {
+		l.pipe.Close()
+		l.out.endLine()
+	}
+	e.lingering = nil
+}

@@ -1,0 +1,80 @@
+// Package layout knows the runner's files in a pod: its own copy, its settings, the shims that put it in
+// front of the CLI, and the folders beside them.
+package layout
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tfgate/tfgate/inject/internal/handoff"
+	"github.com/tfgate/tfgate/inject/internal/hook"
+)
+
+// RunnerName is the name of the runner's file.
+const RunnerName = "tfgate-runner"
+
+const (
+	settingsName = "settings.json"
+	shimsName    = "shims"
+)
+
+// A Pod is an installed runner.
+type Pod struct {
+	Settings                 handoff.Settings
+	BinDir, RunDir, StoreDir string
+}
+
+// Open finds the folders from the running program's path, and reads the settings.
+func Open() (*Pod, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding the runner's own path: %w", err)
+	}
+	bin := filepath.Dir(self)
+	sibling := func(mount string) string { return filepath.Join(filepath.Dir(bin), filepath.Base(mount)) }
+	pod := &Pod{BinDir: bin, RunDir: sibling(handoff.RunDir), StoreDir: sibling(handoff.StoreDir)}
+	text, err := os.ReadFile(filepath.Join(bin, settingsName))
+	if err != nil {
+		return nil, fmt.Errorf("%w; call the runner where tfgate installed it, as %s, and link to it rather than copy it", err, handoff.Runner)
+	}
+	pod.Settings, err = parseSettings(text)
+	return pod, err
+}
+
+func parseSettings(text []byte) (handoff.Settings, error) {
+	var settings handoff.Settings
+	if err := json.Unmarshal(text, &settings); err != nil {
+		return settings, fmt.Errorf("the runner's settings are damaged (%w); create the pod again, and leave tfgate's init container as it is injected", err)
+	}
+	if settings.Version != handoff.Version {
+		return settings, fmt.Errorf("the settings are in format %d, and this runner reads format %d; use the same tfgate image for the webhook and the pod",
+			settings.Version, handoff.Version)
+	}
+	return settings, nil
+}
+
+// HooksAt returns the hooks at a point, in order.
+func (p *Pod) HooksAt(point hook.Point) []hook.Spec {
+	var found []hook.Spec
+	for _, spec := range p.Settings.Hooks {
+		if spec.At(point) {
+			found = append(found, spec)
+		}
+	}
+	return found
+}
+
+// CallHooks returns the hooks that only an intercepted call can fire.
+func (p *Pod) CallHooks() []hook.Spec {
+	return slices.DeleteFunc(slices.Clone(p.Settings.Hooks), func(spec hook.Spec) bool {
+		return !slices.ContainsFunc(spec.When, func(point hook.Point) bool { return point != hook.PreStart })
+	})
+}
+
+// IsMandatory reports whether the platform requires a hook.
+func (p *Pod) IsMandatory(spec hook.Spec) bool {
+	return slices.Contains(p.Settings.Mandatory, spec.Name)
+}

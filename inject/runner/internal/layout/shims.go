@@ -1,0 +1,98 @@
+package layout
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tfgate/tfgate/inject/runner/internal/engine"
+	"github.com/tfgate/tfgate/inject/runner/internal/environ"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+)
+
+// ShimName returns the engine whose shim a command is, through any links, or "" if it is not a shim.
+func ShimName(command, path string) string {
+	file, err := proc.LookPath(command, path, "")
+	for links := 0; err == nil && links < 40; links++ {
+		var folder, target string
+		if folder, err = filepath.EvalSymlinks(filepath.Dir(file)); err != nil {
+			break
+		}
+		if target, err = os.Readlink(file); err != nil {
+			break
+		}
+		if filepath.Base(target) == RunnerName && filepath.Base(filepath.Dir(folder)) == shimsName {
+			return filepath.Base(file)
+		}
+		if file = target; !filepath.IsAbs(target) {
+			file = filepath.Join(folder, target)
+		}
+	}
+	return ""
+}
+
+// Engines returns the real CLIs on a PATH, by name.
+func (p *Pod) Engines(path string) map[string]string {
+	found := map[string]string{}
+	for _, name := range engine.Names() {
+		if file := p.real(name, path); file != "" {
+			found[name], _ = filepath.Abs(file)
+		}
+	}
+	return found
+}
+
+func (p *Pod) real(name, path string) string {
+	self, _ := os.Stat(filepath.Join(p.BinDir, RunnerName))
+	for file := range proc.OnPath(name, path, "") {
+		if info, err := os.Stat(file); err == nil && !os.SameFile(info, self) {
+			return file
+		}
+	}
+	return ""
+}
+
+// FindCLI returns the real program that a command names. A bare name is looked for on PATH, then among
+// those that the container's own PATH had, then in the standard folders.
+func (p *Pod) FindCLI(command, path string, known map[string]string) (string, error) {
+	if strings.Contains(command, "/") {
+		return command, nil
+	}
+	if file := cmp.Or(p.real(command, path), known[command]); file != "" {
+		return file, nil
+	}
+	if file := p.real(command, proc.StandardPath); file != "" {
+		return file, nil
+	}
+	return "", &proc.StartError{Program: command, Err: syscall.ENOENT,
+		Remedy: "it is neither on PATH nor in the standard folders; set the container's command to the CLI's whole path"}
+}
+
+// WithShims puts a shim first on PATH for each engine that is on it. An engine that isn't there gets no
+// shim, since programs that look for both would then choose the missing one.
+func (p *Pod) WithShims(env environ.Env) environ.Env {
+	path := cmp.Or(p.WithoutShims(env).Get("PATH"), proc.StandardPath)
+	var shims []string
+	for _, name := range engine.Names() {
+		if p.real(name, path) != "" {
+			shims = append(shims, filepath.Join(p.BinDir, shimsName, name))
+		}
+	}
+	if len(shims) == 0 {
+		return env
+	}
+	return env.With("PATH", strings.Join(append(shims, path), ":"))
+}
+
+// WithoutShims takes the shims off PATH.
+func (p *Pod) WithoutShims(env environ.Env) environ.Env {
+	prefix := filepath.Join(p.BinDir, shimsName) + "/"
+	if !strings.Contains(env.Get("PATH"), prefix) {
+		return env
+	}
+	folders := slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(folder string) bool { return strings.HasPrefix(folder, prefix) })
+	return env.With("PATH", strings.Join(folders, ":"))
+}

@@ -1,0 +1,212 @@
+// Package proc starts, signals and reaps processes.
+//
+// The runner is often PID 1 and inherits orphans, so one loop waits for every child. Nothing else in
+// the runner may use os/exec, whose own wait would race with that loop.
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+)
+
+// A Reaper starts processes, and collects the exit of every child and orphan. A program has one.
+type Reaper struct {
+	mu      sync.Mutex
+	started map[int]*Process
+	exits   chan os.Signal
+	closed  chan struct{}
+}
+
+// NewReaper makes this process the parent of its descendants' orphans, and starts reaping.
+func NewReaper() *Reaper {
+	r := &Reaper{started: map[int]*Process{}, exits: make(chan os.Signal, 1), closed: make(chan struct{})}
+	adoptOrphans()
+	signal.Notify(r.exits, syscall.SIGCHLD)
+	go func() {
+		defer close(r.closed)
+		for range r.exits {
+			r.reap()
+		}
+	}()
+	return r
+}
+
+// Close stops reaping.
+func (r *Reaper) Close() {
+	signal.Stop(r.exits)
+	close(r.exits)
+	<-r.closed
+	r.reap()
+}
+
+func (r *Reaper) reap() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if pid <= 0 {
+			return
+		}
+		if p := r.started[pid]; p != nil {
+			delete(r.started, pid)
+			p.status = status
+			close(p.done)
+		}
+	}
+}
+
+// A Spec says what to start.
+type Spec struct {
+	Path string
+	Argv []string
+	Env  []string
+	Dir  string
+	// Files are stdin, stdout and stderr. A nil one is /dev/null.
+	Files [3]*os.File
+	// OwnGroup makes the process the leader of a new process group.
+	OwnGroup bool
+}
+
+// Streams returns this process's own stdin, stdout and stderr.
+func Streams() [3]*os.File { return [3]*os.File{os.Stdin, os.Stdout, os.Stderr} }
+
+// A Process is a child.
+type Process struct {
+	Pid    int
+	reaper *Reaper
+	done   chan struct{}
+	status syscall.WaitStatus
+}
+
+// Start starts a process, which the kernel kills if this one dies first.
+func (r *Reaper) Start(spec Spec) (*Process, error) {
+	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: attributes(spec.OwnGroup)}
+	for _, file := range spec.Files {
+		if file == nil {
+			null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+			if err != nil {
+				return nil, err
+			}
+			defer null.Close()
+			file = null
+		}
+		attr.Files = append(attr.Files, file.Fd())
+	}
+	r.mu.Lock() // so that the process is known before it can be reaped
+	defer r.mu.Unlock()
+	pid, err := syscall.ForkExec(spec.Path, spec.Argv, attr)
+	if err != nil {
+		return nil, startError(spec.Path, err)
+	}
+	p := &Process{Pid: pid, reaper: r, done: make(chan struct{})}
+	r.started[pid] = p
+	return p, nil
+}
+
+// Exec replaces this process with a command. It returns only if that fails.
+func Exec(argv []string, env []string, path string) error {
+	program, err := LookPath(argv[0], path, "")
+	if err != nil {
+		return err
+	}
+	return startError(program, syscall.Exec(program, argv, env))
+}
+
+// A StartError says that a program could not be started.
+type StartError struct {
+	Program string
+	Err     error
+	Remedy  string
+}
+
+func (e *StartError) Error() string {
+	text := fmt.Sprintf("can't start %q: %v", e.Program, e.Err)
+	if e.Remedy != "" {
+		text += "; " + e.Remedy
+	}
+	return text
+}
+
+func (e *StartError) Unwrap() error { return e.Err }
+
+func startError(program string, err error) error {
+	e := &StartError{Program: program, Err: err}
+	switch {
+	case errors.Is(err, syscall.ENOEXEC):
+		e.Remedy = "start a script with a #! line, and build a program for this architecture"
+	case errors.Is(err, syscall.EACCES):
+		e.Remedy = "make it executable, with defaultMode: 0555 if it is in a volume"
+	case errors.Is(err, syscall.E2BIG):
+		e.Remedy = "its arguments or variables are too large; pass long values in files"
+	case errors.Is(err, syscall.ENOENT):
+		e.Remedy = "check that it is in this image, with the interpreter that it names"
+	}
+	return e
+}
+
+// StartFailureCode returns the exit code for an error: a shell's 127 or 126 when a program couldn't be
+// started, and otherwise 1.
+func StartFailureCode(err error) int {
+	switch _, ok := errors.AsType[*StartError](err); {
+	case !ok:
+		return 1
+	case errors.Is(err, fs.ErrNotExist):
+		return 127
+	}
+	return 126
+}
+
+// Done is closed when the process has exited.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait returns the exit code, which is 128 plus the signal's number if one ended the process.
+func (p *Process) Wait() int {
+	<-p.done
+	if p.status.Signaled() {
+		return 128 + int(p.status.Signal())
+	}
+	return p.status.ExitStatus()
+}
+
+// Ending says how the process ended, for a message.
+func (p *Process) Ending() string {
+	if code := p.Wait(); !p.status.Signaled() {
+		return fmt.Sprintf("exited with code %d", code)
+	}
+	return fmt.Sprintf("was ended by signal %d (%v)", p.status.Signal(), p.status.Signal())
+}
+
+// Signal signals the process, unless it has been reaped and its number may be another's.
+func (p *Process) Signal(sig syscall.Signal) {
+	p.reaper.mu.Lock()
+	defer p.reaper.mu.Unlock()
+	if p.reaper.started[p.Pid] == p {
+		_ = syscall.Kill(p.Pid, sig) // it may be exiting
+	}
+}
+
+// Redirect returns the file to give a child so that its output goes to w, and a function to call once
+// the child has exited. With a nil w the file is standard.
+func Redirect(w io.Writer, standard *os.File) (*os.File, func(), error) {
+	if w == nil {
+		return standard, func() {}, nil
+	}
+	if file, ok := w.(*os.File); ok {
+		return file, func() {}, nil
+	}
+	pipe, err := NewPipe(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	return pipe.Input, pipe.Close, nil
+}

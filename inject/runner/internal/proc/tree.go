@@ -1,0 +1,106 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Info is what /proc tells anyone about a process.
+type Info struct {
+	Pid, Parent, Group int
+	Name               string
+	// Started tells a process from a later one with its number.
+	Started string
+	Zombie  bool
+}
+
+// Stat describes a process.
+func Stat(pid int) (Info, error) {
+	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err != nil {
+		return Info{}, err
+	}
+	text := string(data)
+	open, end := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')') // a name may hold anything
+	fields := strings.Fields(text[end+1:])
+	if open < 0 || end < open || len(fields) < 20 {
+		return Info{}, errors.New("unexpected format in /proc")
+	}
+	info := Info{Pid: pid, Name: text[open+1 : end], Started: fields[19], Zombie: fields[0] == "Z"}
+	info.Parent, _ = strconv.Atoi(fields[1])
+	info.Group, _ = strconv.Atoi(fields[2])
+	return info, nil
+}
+
+// SetName changes this process's Info.Name.
+func SetName(name string) error { return os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+// Descendants returns the processes below one, nearest first.
+func Descendants(pid int) []Info {
+	entries, _ := os.ReadDir("/proc")
+	children := map[int][]Info{}
+	for _, entry := range entries {
+		if n, err := strconv.Atoi(entry.Name()); err == nil {
+			if info, err := Stat(n); err == nil {
+				children[info.Parent] = append(children[info.Parent], info)
+			}
+		}
+	}
+	found := children[pid]
+	delete(children, pid)
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].Pid]...)
+		delete(children, found[i].Pid) // the listing is not of one instant, so it could hold a loop
+	}
+	return found
+}
+
+// GroupExists reports whether a process group has a member.
+func GroupExists(group int) bool {
+	return group > 1 && !errors.Is(syscall.Kill(-group, 0), syscall.ESRCH)
+}
+
+// killWait bounds the wait for a killed process, which may be stuck in the kernel or not ours to kill.
+const killWait = time.Second
+
+// EndGroups ends process groups that this process's descendants are in: with SIGTERM, and after grace
+// with SIGKILL. It returns when they are gone.
+func EndGroups(groups []int, grace time.Duration) {
+	if groups = slices.DeleteFunc(slices.Clone(groups), func(g int) bool { return !GroupExists(g) }); len(groups) == 0 {
+		return
+	}
+	// A group that emptied long ago may have lent its number to a stranger.
+	if ours := Descendants(os.Getpid()); len(ours) > 0 {
+		groups = slices.DeleteFunc(groups, func(g int) bool {
+			return !slices.ContainsFunc(ours, func(p Info) bool { return p.Group == g })
+		})
+	} else if _, err := Stat(os.Getpid()); err == nil {
+		return
+	}
+	if grace > 0 && signalGroups(groups, grace, syscall.SIGTERM, syscall.SIGCONT) {
+		return
+	}
+	signalGroups(groups, killWait, syscall.SIGKILL)
+}
+
+// signalGroups reports whether the groups emptied in time. Only a parent is told of an exit, so it polls.
+func signalGroups(groups []int, wait time.Duration, signals ...syscall.Signal) bool {
+	for _, group := range groups {
+		for _, sig := range signals {
+			_ = syscall.Kill(-group, sig) // it may have just emptied
+		}
+	}
+	deadline := time.Now().Add(wait)
+	for pause := time.Millisecond; slices.ContainsFunc(groups, GroupExists); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}

@@ -1,0 +1,111 @@
+// Package runner is the program that tfgate places in executor pods. It runs hooks, the provider cache
+// and the policy around each call of terraform or tofu. docs/hooks.md describes what it does.
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tfgate/tfgate/inject/internal/handoff"
+	"github.com/tfgate/tfgate/inject/runner/internal/call"
+	"github.com/tfgate/tfgate/inject/runner/internal/engine"
+	"github.com/tfgate/tfgate/inject/runner/internal/environ"
+	"github.com/tfgate/tfgate/inject/runner/internal/layout"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+	"github.com/tfgate/tfgate/inject/runner/internal/session"
+	"github.com/tfgate/tfgate/inject/runner/internal/supervise"
+	"github.com/tfgate/tfgate/inject/runner/internal/termlog"
+)
+
+var errUsage = errors.New(`usage:
+  tfgate-runner run [--termination-log=PATH] -- COMMAND...   run a command, with hooks around each call of the CLI
+  tfgate-runner pre-start NAME                               run one pre-start hook
+  tfgate-runner install DIR PART...                          copy the runner and its settings into DIR`)
+
+// Main runs the program and returns its exit code. args are os.Args: called as terraform or tofu, the
+// runner stands in for that CLI. It takes over the process's signals and children, so call it once.
+func Main(args []string) int {
+	var log termlog.Log
+	code, err := dispatch(args, &log)
+	switch {
+	case errors.Is(err, errUsage):
+		fmt.Fprintln(os.Stderr, err)
+		return 2
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "tfgate:", err)
+		log.Write([]string{err.Error()})
+		return proc.StartFailureCode(err)
+	}
+	return code
+}
+
+func dispatch(args []string, log *termlog.Log) (int, error) {
+	if len(args) == 0 {
+		return 0, errUsage
+	}
+	if filepath.Base(args[0]) != layout.RunnerName {
+		// A caller can start a shim under its bare name, with a PATH that doesn't lead to it.
+		if name := cmp.Or(layout.ShimName(args[0], os.Getenv("PATH")), engine.ByName(args[0])); name != "" {
+			return shim(name, args)
+		}
+	}
+	switch {
+	case len(args) >= 4 && args[1] == handoff.Install:
+		return 0, layout.Install(args[2], strings.Join(args[3:], ""))
+	case len(args) == 3 && args[1] == handoff.PreStart:
+		*log = termlog.Default()
+		return preStart(args[2], *log)
+	case len(args) >= 4 && args[1] == handoff.Run:
+		*log, args = termlog.Default(), args[2:]
+		if path, ok := strings.CutPrefix(args[0], handoff.TerminationLogFlag); ok {
+			*log, args = termlog.At(path), args[1:]
+		}
+		if len(args) >= 2 && args[0] == "--" {
+			return run(args[1:], log)
+		}
+	}
+	return 0, errUsage
+}
+
+// shim stands in for the CLI that was looked up on PATH.
+func shim(name string, args []string) (int, error) {
+	pod, err := layout.Open()
+	if err != nil {
+		return 0, err
+	}
+	return call.Run(call.Request{Pod: pod, Above: session.Find(), Program: name, Args: args[1:], Env: os.Environ()})
+}
+
+func run(command []string, log *termlog.Log) (int, error) {
+	above := session.Find()
+	if above.Role != session.Nobody {
+		*log = termlog.Log{} // the outermost runner speaks for the container
+	}
+	pod, err := layout.Open()
+	if err != nil {
+		return 0, err
+	}
+	env := environ.Env(os.Environ())
+	if name := layout.ShimName(command[0], env.Get("PATH")); name != "" {
+		command = append([]string{name}, command[1:]...)
+	}
+	if engine.IsCLI(command[0], env.Get("PATH")) {
+		return call.Run(call.Request{Pod: pod, Above: above, Program: command[0], Args: command[1:], Env: env, Log: *log})
+	}
+	if above.Role != session.Nobody {
+		return 0, proc.Exec(command, pod.WithShims(env), env.Get("PATH"))
+	}
+	return supervise.Run(supervise.Request{Pod: pod, Command: command, Env: env, Log: *log})
+}
+
+func preStart(name string, log termlog.Log) (int, error) {
+	pod, err := layout.Open()
+	if err != nil {
+		return 0, err
+	}
+	return call.PreStart(pod, name, os.Environ(), log)
+}
