@@ -1,7 +1,57 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfgate/tfgate/inject/cache"
+)
 
 func cacheCommand() *cobra.Command {
-	return &cobra.Command{Use: "cache", Short: "Serve the provider cache"}
+	var store string
+	command := func(use, short string, run func(context.Context, cache.Options) error) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			return run(cmd.Context(), cache.Options{StoreDir: store, Env: os.Environ(), Log: log})
+		}}
+	}
+
+	var c cache.ClusterOptions
+	root := command("cache", "Serve the cluster's provider cache", func(ctx context.Context, o cache.Options) error {
+		return cache.Cluster(ctx, o, c)
+	})
+	root.PersistentFlags().StringVar(&store, "store", "", "the store's `folder`")
+	_ = root.MarkPersistentFlagRequired("store") // it was just defined
+	root.Flags().StringVar(&c.Listen, "listen", ":8080", "the `address` for the cache, /healthz and /metrics")
+	root.Flags().StringVar(&c.ConfigFile, "config", "", "the platform's configuration `file`")
+	root.Flags().StringVar(&c.CertFile, "tls-cert", "", "serve TLS with this certificate `file`")
+	root.Flags().StringVar(&c.KeyFile, "tls-key", "", "the certificate's key `file`")
+
+	var settings string
+	sidecar := command("sidecar", "Serve one pod's store; injected", func(ctx context.Context, o cache.Options) error {
+		return cache.Sidecar(ctx, o, settings)
+	})
+	sidecar.Flags().StringVar(&settings, "settings", "{}", "the cache's configuration, in `JSON`")
+
+	var n cache.NodeOptions
+	node := command("node", "Fill one node's store", func(ctx context.Context, o cache.Options) error {
+		return cache.Node(ctx, o, n)
+	})
+	node.Flags().StringVar(&n.ClusterURL, "cluster-url", "", "the cluster cache's `URL`, which also supplies the configuration")
+	node.Flags().StringVar(&n.CAFile, "ca", "", "a `file` of PEM roots for the cluster cache")
+	node.Flags().StringVar(&n.Listen, "listen", ":8080", "the `address` for /healthz and /metrics")
+	_ = node.MarkFlagRequired("cluster-url") // it was just defined
+
+	var d cache.DriverOptions
+	driver := command("driver", "Mount one node's store into pods, as a CSI driver", func(ctx context.Context, o cache.Options) error {
+		return cache.Driver(ctx, o, d)
+	})
+	driver.Flags().StringVar(&d.NodeName, "node", "", "the node's `name`")
+	driver.Flags().StringVar(&d.KubeletDir, "kubelet-dir", "/var/lib/kubelet", "the kubelet's root `folder`")
+
+	root.AddCommand(sidecar, command("ready", "Probe the sidecar", cache.Ready), node, driver)
+	return root
 }

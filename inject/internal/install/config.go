@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // CSIDriver is the name of the node store's CSI driver.
@@ -31,6 +33,8 @@ type Config struct {
 	TTL Duration `json:"ttl,omitempty"`
 	// Hosts are the registries whose providers are cached.
 	Hosts []string `json:"hosts,omitempty"`
+	// DownloadHosts are further hosts to which registries and mirrors may lead, such as *.example.com.
+	DownloadHosts []string `json:"downloadHosts,omitempty"`
 	// Mirrors are network mirrors that are asked in place of registries.
 	Mirrors []Mirror `json:"mirrors,omitempty"`
 	// CABundle holds PEM roots that are trusted upstream beside the system's.
@@ -42,7 +46,7 @@ type Config struct {
 	ClusterURL string `json:"clusterURL,omitempty"`
 	// ClusterOnly forbids sidecars and nodes to go upstream when the cluster cache is down.
 	ClusterOnly bool `json:"clusterOnly,omitempty"`
-	// Prefetch lists what the cluster cache and the node stores fetch before anyone asks.
+	// Prefetch lists what the stores that outlive a pod fetch before anyone asks.
 	Prefetch []Prefetch `json:"prefetch,omitempty"`
 }
 
@@ -60,13 +64,18 @@ type Prefetch struct {
 	Version string `json:"version,omitempty"`
 }
 
-// PublicHosts returns the default registries of OpenTofu and Terraform.
-func PublicHosts() []string { return []string{tofuHost, terraformHost} }
+// Addresses returns the providers that p stands for among hosts.
+func (p Prefetch) Addresses(hosts []string) (list []provider.Address) {
+	for _, public := range publicHosts() {
+		addr, err := provider.ParseAddress(p.Source, public)
+		if err == nil && slices.Contains(hosts, addr.Host) && !slices.Contains(list, addr) {
+			list = append(list, addr)
+		}
+	}
+	return list
+}
 
-const (
-	tofuHost      = "registry.opentofu.org"
-	terraformHost = "registry.terraform.io"
-)
+func publicHosts() []string { return []string{provider.TofuHost, provider.TerraformHost} }
 
 // WithDefaults returns c with a value for everything that was left out.
 func (c Config) WithDefaults() Config {
@@ -80,7 +89,7 @@ func (c Config) WithDefaults() Config {
 		c.TTL = Duration(time.Minute)
 	}
 	if len(c.Hosts) == 0 {
-		c.Hosts = PublicHosts()
+		c.Hosts = publicHosts()
 	}
 	return c
 }
@@ -88,20 +97,21 @@ func (c Config) WithDefaults() Config {
 // Settings are the part of Config that the runner needs.
 type Settings struct {
 	Required bool `json:"required,omitempty"`
-	// Hosts is Config.Hosts. None means PublicHosts.
+	// Hosts is Config.Hosts. None means both public registries.
 	Hosts []string `json:"hosts,omitempty"`
-	// ClusterOnly keeps the CLI from going to Hosts itself.
-	ClusterOnly bool `json:"clusterOnly,omitempty"`
 }
 
 // Settings returns what the runner needs.
 func (c Config) Settings() Settings {
-	return Settings{Required: c.Required, Hosts: slices.Clone(c.Hosts), ClusterOnly: c.ClusterOnly}
+	return Settings{Required: c.Required, Hosts: slices.Clone(c.Hosts)}
 }
 
 // SidecarArgs returns the arguments after /tfgate for the sidecar.
 func (c Config) SidecarArgs(storeDir string) []string {
-	c.Store, c.ClaimName, c.Required, c.Prefetch = "", "", false, nil
+	if c.ClaimName == "" {
+		c.Prefetch = nil // an emptyDir ends with its pod, so there is nothing to warm
+	}
+	c.Store, c.ClaimName, c.Required = "", "", false
 	text, _ := json.Marshal(c) // strings, numbers and lists always encode
 	return []string{"cache", "sidecar", "--store=" + filepath.Clean(storeDir), "--settings=" + string(text)}
 }

@@ -1,13 +1,28 @@
-// Package install is the provider cache's client: it runs init so that providers come from the store.
+// Package install is the provider cache's client: it runs init so that providers are links into the store.
 // It is linked into the runner, so it stays small and does no work at start-up.
+//
+// The CLI links to a package only if it finds it in a filesystem mirror, and it reads such a folder once,
+// before it has chosen any version. So for one init the runner stands in for the cached registries, on
+// loopback, with a folder of its own behind them, the view:
+//
+//  1. Before the CLI starts, locked providers are fetched, checked and linked into the working directory.
+//  2. When the CLI first asks for versions, its modules are in place. The view gets an empty folder for
+//     each package that the CLI looks likely to choose.
+//  3. When the CLI asks where a package is, it has chosen. The package is fetched and checked, its folder
+//     in the view becomes a link to the store, and the answer "not here" sends the CLI on to the view.
+//
+// If the CLI chose something else, init runs again with that in the view. If the cache fails, the CLI is
+// redirected to the real registry. Either way the CLI alone picks versions, and hashes what it will run.
 package install
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 )
 
-// A Request is one call of init.
+// A Request is one call of the CLI.
 type Request struct {
 	Settings Settings
 	// Engine is "terraform" or "tofu": what really runs.
@@ -33,7 +48,40 @@ type Run struct {
 	Stdout, Stderr io.Writer
 }
 
-// Init stands in for init. It starts the real CLI through run, and returns its exit code.
-func Init(_ context.Context, req Request, run func(Run) (int, error)) (int, error) {
+// Terraform settles its configuration's providers before those of its state, so each may take a pass.
+const maxPasses = 4
+
+// Init stands in for init. It starts the real CLI through run, and returns its exit code. An error says
+// why the cache refused a provider, or why the CLI could not be started.
+func Init(ctx context.Context, req Request, run func(Run) (int, error)) (int, error) {
+	s := newSession(ctx, req)
+	defer s.close()
+	if s.flags.help {
+		return run(Run{Args: req.Args, Env: req.Env})
+	}
+	s.dir.tidy()
+	err := s.open()
+	for number := 1; err == nil && len(s.hosts) > 0; number++ {
+		var p *pass
+		if p, err = s.newPass(number); err != nil {
+			break
+		}
+		code, err := p.run(run)
+		if !p.again.Load() || err != nil || ctx.Err() != nil {
+			return code, err
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return 1, errors.New("interrupted while waiting for the provider cache")
+	case err != nil && req.Settings.Required:
+		return 1, requiredError(err)
+	case err != nil:
+		s.say("going on without the provider cache: %v", err)
+	}
 	return run(Run{Args: req.Args, Env: req.Env})
+}
+
+func requiredError(cause error) error {
+	return fmt.Errorf("the platform requires the provider cache (cache.required), and it failed: %w", cause)
 }

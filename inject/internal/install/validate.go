@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apparentlymart/go-versions/versions/constraints"
-	tfaddr "github.com/hashicorp/terraform-registry-address"
-	svchost "github.com/hashicorp/terraform-svchost"
-
 	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // The sidecar gets its settings as one argument, which Linux limits to 128 KiB.
@@ -36,6 +33,9 @@ func (c Config) Validate(path string) problem.List {
 	}
 	for i, host := range c.Hosts {
 		checkHost(&l, problem.Index(at("hosts"), i), host)
+	}
+	for i, host := range c.DownloadHosts {
+		checkHost(&l, problem.Index(at("downloadHosts"), i), strings.TrimPrefix(host, "*."))
 	}
 	hosts := c.WithDefaults().Hosts
 	for i, m := range c.Mirrors {
@@ -67,25 +67,22 @@ func (c Config) Validate(path string) problem.List {
 
 func (p Prefetch) validate(l *problem.List, path string, hosts []string) {
 	source := problem.Field(path, "source")
-	switch addr, err := tfaddr.ParseProviderSource(p.Source); {
-	case err != nil || !addr.HasKnownNamespace() || addr.IsLegacy():
-		l.Errorf(source, "%s is not a provider's address; write it as hashicorp/aws or example.com/acme/thing", problem.Quote(p.Source))
-	case strings.Count(p.Source, "/") == 2:
-		checkListed(l, source, addr.Hostname.String(), hosts)
-	case !slices.Contains(hosts, tofuHost) && !slices.Contains(hosts, terraformHost):
-		l.Errorf(source, "neither public registry is among hosts; start the address with its host")
+	if addr, err := provider.ParseAddress(p.Source, provider.TofuHost); err != nil {
+		l.Errorf(source, "%v", err)
+	} else if len(p.Addresses(hosts)) == 0 {
+		checkListed(l, source, addr.Host, hosts)
 	}
-	if _, err := constraints.ParseRubyStyleMulti(p.Version); err != nil {
-		l.Errorf(problem.Field(path, "version"), "%s is not a version constraint; write it as 6.46.0 or ~> 6.0", problem.Quote(p.Version))
+	if _, err := provider.ParseConstraint(p.Version); err != nil {
+		l.Errorf(problem.Field(path, "version"), "%v", err)
 	}
 }
 
 func checkHost(l *problem.List, path, host string) {
-	switch normal, err := svchost.ForComparison(host); {
+	switch normal, err := provider.ParseHost(host); {
 	case err != nil:
-		l.Errorf(path, "not a host name; write it as registry.example.com, with no scheme, path or wildcard")
-	case normal.String() != host:
-		l.Errorf(path, "write this host as %q", normal.String())
+		l.Errorf(path, "not a host name; write it as registry.example.com, with no scheme or path")
+	case normal != host:
+		l.Errorf(path, "write this host as %q", normal)
 	}
 }
 

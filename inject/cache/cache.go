@@ -1,0 +1,71 @@
+// Package cache runs the provider cache in its three places: a pod's sidecar, the cluster cache and
+// the node store. Each function serves until its context ends.
+package cache
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheserver"
+	"github.com/tfgate/tfgate/inject/internal/csi"
+)
+
+// Options are what every cache needs.
+type Options struct {
+	// StoreDir is the folder of the store.
+	StoreDir string
+	// Env holds TF_TOKEN_ and proxy variables for upstream, and for a sidecar POD_UID.
+	Env []string
+	Log *slog.Logger
+}
+
+func (o Options) process() cacheserver.Process {
+	return cacheserver.Process{StoreDir: o.StoreDir, Env: o.Env, Log: o.Log}
+}
+
+// Sidecar serves one pod, with the settings that injection gave it. It sets the process's umask.
+func Sidecar(ctx context.Context, o Options, settings string) error {
+	return o.process().Sidecar(ctx, settings)
+}
+
+// Ready is the sidecar's startup probe. It returns nil once there is nothing more to wait for.
+func Ready(ctx context.Context, o Options) error { return o.process().Ready(ctx) }
+
+// ClusterOptions say where the cluster cache listens, and how it is configured.
+type ClusterOptions struct {
+	Listen string
+	// ConfigFile is the platform's configuration, whose cache key is read again when it changes.
+	ConfigFile string
+	// CertFile and KeyFile, if given, are served over TLS.
+	CertFile, KeyFile string
+}
+
+// Cluster serves sidecars and node stores.
+func Cluster(ctx context.Context, o Options, c ClusterOptions) error {
+	return o.process().Cluster(ctx, cacheserver.ClusterOptions(c))
+}
+
+// NodeOptions say where the node store gets its configuration and serves its metrics.
+type NodeOptions struct {
+	// ClusterURL is the cluster cache, and CAFile its root if it has a private one.
+	ClusterURL, CAFile string
+	Listen             string
+}
+
+// Node fills a node's store for the pods to which Driver has given it. It needs no privilege.
+func Node(ctx context.Context, o Options, n NodeOptions) error {
+	return o.process().Node(ctx, cacheserver.NodeOptions(n))
+}
+
+// DriverOptions describe the node on which the CSI driver runs.
+type DriverOptions struct {
+	NodeName string
+	// KubeletDir is the kubelet's root, at the same path as on the node.
+	KubeletDir string
+}
+
+// Driver is the CSI driver that mounts a node's store into pods. Options.StoreDir must be a read-only
+// mount of the folder that Node fills.
+func Driver(ctx context.Context, o Options, d DriverOptions) error {
+	return csi.Serve(ctx, csi.Options{StoreDir: o.StoreDir, KubeletDir: d.KubeletDir, NodeName: d.NodeName, Log: o.Log})
+}

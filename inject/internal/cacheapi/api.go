@@ -1,0 +1,69 @@
+// Package cacheapi is the cache's own protocol and its client. The runner speaks it to a store over
+// a Unix socket, and stores speak it to the cluster cache.
+package cacheapi
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// The endpoints. Old runners meet new stores during an upgrade, so none may change its meaning.
+// Failures are a provider.Error in JSON.
+const (
+	HealthPath   = "/healthz"
+	ServicesPath = "/v1/services/" // GET HOST: provider.Services
+	VersionsPath = "/v1/versions/" // GET ADDRESS[?fresh]: provider.List
+	PackagesPath = "/v1/packages/" // POST PACKAGE[?verify]: a stream of Events
+	ArchivesPath = "/v1/archives/" // GET PACKAGE: the zip archive, once published
+	ConfigPath   = "/v1/config"    // GET: the cache's configuration, from the cluster cache
+	VolumesPath  = "/v1/volumes/"  // PUT or DELETE NAME, on the control socket of a node store
+)
+
+// An Event is one line of the answer to a request for a package. The last has Result or Error.
+type Event struct {
+	Progress *Progress       `json:"progress,omitempty"`
+	Result   *Result         `json:"result,omitempty"`
+	Error    *provider.Error `json:"error,omitempty"`
+}
+
+// Progress says how many bytes of an archive have come. Total is 0 or less when it is unknown.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// A Result is a published package.
+type Result struct {
+	Manifest provider.Manifest `json:"manifest"`
+	// From is where it had to be fetched from. It is empty for a hit.
+	From string `json:"from,omitempty"`
+}
+
+// What a store's folder holds, as far as executors see it. Working directories link to these paths,
+// so they never change: another format would take a folder beside v1.
+const (
+	Format      = "v1"
+	PackagesDir = Format + "/packages"
+	SocketsDir  = "sockets"
+
+	ManifestFile = "manifest.json"
+	ArchiveFile  = "package.zip"
+	FilesDir     = "files"
+)
+
+// PackageDir returns the folder that holds a package's manifest, archive and files.
+func PackageDir(storeDir string, p provider.Package) string {
+	return filepath.Join(storeDir, PackagesDir, p.Path())
+}
+
+// ReadManifest reads the manifest in a package's folder.
+func ReadManifest(packageDir string) (m provider.Manifest, err error) {
+	text, err := os.ReadFile(filepath.Join(packageDir, ManifestFile))
+	if err == nil {
+		err = json.Unmarshal(text, &m)
+	}
+	return m, err
+}

@@ -1,0 +1,147 @@
+package cacheapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+const (
+	// A cache sends progress every second, so this much silence means that it hangs.
+	silence     = time.Minute
+	maxDocument = 16 << 20
+)
+
+// A Client asks one cache.
+type Client struct {
+	URL       string
+	Transport http.RoundTripper
+}
+
+// Health checks that the cache answers.
+func (c *Client) Health(ctx context.Context) error {
+	return c.Call(ctx, http.MethodGet, HealthPath, &struct{}{})
+}
+
+// Services returns a host's discovery document.
+func (c *Client) Services(ctx context.Context, host string) (s provider.Services, err error) {
+	err = c.Call(ctx, http.MethodGet, ServicesPath+host, &s)
+	return s, err
+}
+
+// Versions returns a provider's versions. With fresh, upstream is asked whatever the list's age.
+func (c *Client) Versions(ctx context.Context, addr provider.Address, fresh bool) (l provider.List, err error) {
+	err = c.Call(ctx, http.MethodGet, VersionsPath+addr.String()+flag("fresh", fresh), &l)
+	return l, err
+}
+
+// Obtain returns once the cache holds a package. With verify, what it holds is hashed again first,
+// and mended if it is damaged. progress may be nil.
+func (c *Client) Obtain(ctx context.Context, p provider.Package, verify bool, progress func(Progress)) (Result, error) {
+	body, err := c.Open(ctx, http.MethodPost, PackagesPath+p.Path()+flag("verify", verify))
+	if err != nil {
+		return Result{}, err
+	}
+	defer body.Close()
+	for events := json.NewDecoder(io.LimitReader(body, maxDocument)); ; {
+		var e Event
+		switch err := events.Decode(&e); {
+		case err != nil:
+			return Result{}, fmt.Errorf("the cache stopped answering: %w", err)
+		case e.Error != nil:
+			return Result{}, e.Error
+		case e.Result != nil:
+			return *e.Result, nil
+		case e.Progress != nil && progress != nil:
+			progress(*e.Progress)
+		}
+	}
+}
+
+// Call makes a request whose answer is one JSON document.
+func (c *Client) Call(ctx context.Context, method, path string, into any) error {
+	body, err := c.Open(ctx, method, path)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if err := json.NewDecoder(io.LimitReader(body, maxDocument)).Decode(into); err != nil {
+		return fmt.Errorf("reading the cache's answer: %w", err)
+	}
+	return nil
+}
+
+// Open makes a request and returns the body of a successful answer.
+func (c *Client) Open(ctx context.Context, method, path string) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := Do(&http.Client{Transport: c.Transport}, req)
+	if err != nil {
+		return nil, fmt.Errorf("the cache does not answer: %w", err)
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	var failure provider.Error
+	if json.NewDecoder(io.LimitReader(resp.Body, maxDocument)).Decode(&failure) != nil || failure.Kind == "" {
+		return nil, fmt.Errorf("the cache answered with status %d", resp.StatusCode)
+	}
+	return nil, &failure
+}
+
+func flag(name string, set bool) string {
+	if set {
+		return "?" + name
+	}
+	return ""
+}
+
+// Do is client.Do for transfers of any length: it gives up only when nothing has come for a minute.
+// Its errors leave out the URL, whose query may be a signed grant.
+func Do(client *http.Client, req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(req.Context())
+	body := &watched{cancel: cancel}
+	body.timer = time.AfterFunc(silence, func() { cancel(fmt.Errorf("nothing came for %v", silence)) })
+	resp, err := client.Do(req.WithContext(ctx))
+	if err != nil {
+		body.stop()
+		if e, ok := errors.AsType[*url.Error](err); ok {
+			err = e.Err
+		}
+		return nil, err
+	}
+	body.ReadCloser, resp.Body = resp.Body, body
+	return resp, nil
+}
+
+type watched struct {
+	io.ReadCloser
+	timer  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	w.timer.Reset(silence)
+	return w.ReadCloser.Read(p)
+}
+
+func (w *watched) Close() error {
+	defer w.stop()
+	return w.ReadCloser.Close()
+}
+
+func (w *watched) stop() {
+	w.timer.Stop()
+	w.cancel(nil)
+}

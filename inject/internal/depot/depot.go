@@ -1,0 +1,94 @@
+// Package depot is the cache's engine, the same in the sidecar, the cluster cache and the node store:
+// a store, the upstream that fills it, and the server in front of both.
+package depot
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/store"
+)
+
+// Options say where a depot is and what it does.
+type Options struct {
+	Dir    string
+	Config install.Config
+	// Cluster makes this the cluster cache, which keeps archives only, and asks no other cache.
+	Cluster bool
+	// Env holds the tokens and proxy settings for upstream.
+	Env []string
+	Log *slog.Logger
+}
+
+// A Depot is one cache.
+type Depot struct {
+	options  Options
+	log      *slog.Logger
+	store    *store.Store
+	metrics  *metrics
+	upstream atomic.Pointer[upstream]
+	changed  chan struct{}
+
+	// Work outlives whoever asked for it, since others may be waiting for the same. It ends with life.
+	life  context.Context
+	end   context.CancelFunc
+	work  sync.WaitGroup
+	slots chan struct{}
+	asks  singleflight.Group
+
+	mu    sync.Mutex
+	fills map[fillKey]*fill
+}
+
+// Open opens a depot. It asks upstream nothing.
+func Open(o Options) (*Depot, error) {
+	d := &Depot{
+		options: o, log: o.Log, changed: make(chan struct{}, 1),
+		slots: make(chan struct{}, maxRunningFills), fills: map[fillKey]*fill{},
+	}
+	d.upstream.Store(d.newUpstream(o.Config))
+	var err error
+	d.store, err = store.Open(o.Dir, store.Options{
+		Unpack:  !o.Cluster,
+		MaxSize: func() int64 { return int64(d.upstream.Load().config.MaxSize) },
+		Evicted: func(p provider.Package) {
+			d.metrics.evictions.Inc()
+			d.log.Info("evicted", "package", p.Path())
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.metrics = newMetrics(d.store)
+	d.life, d.end = context.WithCancel(context.Background())
+	return d, nil
+}
+
+// Configure changes the configuration. Work under way keeps the old one.
+func (d *Depot) Configure(c install.Config) {
+	d.upstream.Store(d.newUpstream(c))
+	select {
+	case d.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Config returns the configuration in force, with its defaults.
+func (d *Depot) Config() install.Config { return d.upstream.Load().config }
+
+// Store returns the depot's store.
+func (d *Depot) Store() *store.Store { return d.store }
+
+// Close stops all work, and waits until it has cleared up.
+func (d *Depot) Close() {
+	d.mu.Lock()
+	d.end()
+	d.mu.Unlock()
+	d.work.Wait()
+}

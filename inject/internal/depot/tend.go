@@ -1,0 +1,65 @@
+package depot
+
+import (
+	"context"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+const (
+	tendInterval = 10 * time.Minute
+	tendRetry    = 30 * time.Second
+)
+
+// Tend sweeps the store and fetches the prefetch list: now, when the configuration changes, and from
+// time to time, until the depot is closed.
+func (d *Depot) Tend() {
+	d.work.Go(func() {
+		for {
+			wait := tendInterval
+			if err := d.store.Sweep(d.life); err != nil && d.life.Err() == nil {
+				d.log.Warn("can't sweep the store", "error", err)
+			}
+			for _, p := range d.Config().Prefetch {
+				for _, addr := range p.Addresses(d.Config().Hosts) {
+					if err := d.prefetch(d.life, addr, p); err != nil && d.life.Err() == nil {
+						d.log.Warn("can't prefetch", "provider", addr.String(), "error", err)
+						wait = tendRetry
+					}
+				}
+			}
+			select {
+			case <-d.life.Done():
+				return
+			case <-d.changed:
+			case <-time.After(wait):
+			}
+		}
+	})
+}
+
+func (d *Depot) prefetch(ctx context.Context, addr provider.Address, want install.Prefetch) error {
+	constraint, err := provider.ParseConstraint(want.Version)
+	if err != nil {
+		return err
+	}
+	list, err := d.Versions(ctx, addr, false)
+	if err != nil {
+		return err
+	}
+	p := provider.Package{Address: addr, Version: list.Newest(constraint), Platform: provider.Platform}
+	if p.Version == "" {
+		return provider.Errorf(provider.NotFound, "no version meets %q", want.Version)
+	}
+	// Runs need the discovery document as well, should upstream be down by then.
+	if _, err := d.Services(ctx, addr.Host); err != nil {
+		return err
+	}
+	if _, held := d.store.Get(p); !held {
+		_, err = d.Obtain(ctx, "", p, false, func(cacheapi.Progress) {})
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package install
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// Restore comes before any other command that runs providers. It has the store hold, and keep for this
+// pod, every package to which the working directory links: init may have run in another pod, or long ago.
+// A package that can't be had is reported, and left for the CLI to miss.
+func Restore(ctx context.Context, req Request) {
+	s := newSession(ctx, req)
+	defer s.close()
+	links := s.dir.links()
+	if len(links) == 0 {
+		return
+	}
+	missing := func(p provider.Package) bool {
+		_, err := os.Stat(s.dir.installed(p))
+		return err != nil
+	}
+	patience := 250 * time.Millisecond // only the leases are at stake
+	if slices.ContainsFunc(links, missing) {
+		patience = restartPatience
+	}
+	s.connect(patience)
+	var all sync.WaitGroup
+	for _, p := range slices.DeleteFunc(links, func(p provider.Package) bool { return !s.allows(p.Address) }) {
+		all.Go(func() {
+			wasMissing := missing(p)
+			r, err := s.obtain(p)
+			if err == nil {
+				err = s.dir.link(p)
+			}
+			if wasMissing && err != nil {
+				s.say("%v is no longer in the provider cache, and can't be fetched: %v; run init again", p, err)
+			} else if wasMissing {
+				s.say("%s", describe(p, r))
+			}
+		})
+	}
+	all.Wait()
+}

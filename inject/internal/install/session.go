@@ -1,0 +1,268 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
+	"github.com/tfgate/tfgate/inject/internal/cliconfig"
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/requires"
+)
+
+const (
+	// How long a cache that is restarting is waited for.
+	restartPatience  = 3 * time.Second
+	requiredPatience = time.Minute
+	// How long discovery may take for a registry that nothing suggests this run needs.
+	sideHostPatience = time.Second
+	progressInterval = 5 * time.Second
+)
+
+// A session is one call of the CLI, with what the cache has answered during it.
+type session struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	req    Request
+	flags  flags
+	cli    cliconfig.CLI
+	dir    workDir
+
+	user     *cliconfig.Config
+	cache    *cacheapi.Client
+	cacheErr error
+	// hosts are the registries for which the runner stands in, with their real services.
+	hosts map[string]provider.Services
+
+	background sync.WaitGroup
+	lists      memo[provider.Address, provider.List]
+	packages   memo[provider.Package, cacheapi.Result]
+
+	mu     sync.Mutex
+	chosen map[provider.Address]provider.Package // by the CLI, in earlier passes
+	said   map[string]bool
+}
+
+func newSession(ctx context.Context, req Request) *session {
+	s := &session{
+		req: req, flags: parseFlags(req.InitArgs),
+		hosts: map[string]provider.Services{}, chosen: map[provider.Address]provider.Package{}, said: map[string]bool{},
+	}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.cli = cliconfig.CLI{Tofu: req.Engine == "tofu", Env: req.Env, Dir: req.Dir}
+	s.dir = newWorkDir(req, s.cli.Getenv("TF_DATA_DIR"))
+	return s
+}
+
+func (s *session) close() {
+	s.cancel()
+	s.background.Wait()
+}
+
+// open settles which registries the cache serves in this run. It may be none.
+func (s *session) open() (err error) {
+	if s.flags.pluginDir {
+		return nil
+	}
+	if s.cli.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if s.user, err = cliconfig.Load(s.cli); err != nil {
+		return err
+	}
+	lock, err := lockfile.Read(s.dir.path)
+	if err != nil {
+		return err
+	}
+	hosts := Config{Hosts: slices.Clone(s.req.Settings.Hosts)}.WithDefaults().Hosts
+	hosts = slices.DeleteFunc(hosts, func(host string) bool { return s.user.Claims(host) || !s.user.AsksRegistry(host) })
+	if len(hosts) == 0 {
+		return nil
+	}
+	patience := restartPatience
+	if s.req.Settings.Required {
+		patience = requiredPatience
+	}
+	// Where the cache is required, its failure counts only once the CLI asks for a provider.
+	if s.connect(patience); s.cacheErr != nil && !s.req.Settings.Required {
+		return s.cacheErr
+	}
+	var all sync.WaitGroup
+	for _, host := range hosts {
+		needed := host == s.cli.DefaultHost()
+		for addr := range lock.Entries {
+			needed = needed || addr.Host == host
+		}
+		all.Go(func() { s.discover(host, needed) })
+	}
+	all.Wait()
+	return nil
+}
+
+func (s *session) connect(patience time.Duration) {
+	s.cache, s.cacheErr = cacheapi.Connect(s.ctx, s.req.StoreDir, patience)
+}
+
+// discover learns a host's other services, since standing in for one replaces the discovery of all.
+func (s *session) discover(host string, needed bool) {
+	patience := time.Minute
+	if !needed && !s.req.Settings.Required {
+		patience = sideHostPatience
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	services, err := provider.Services{}, s.cacheErr
+	if err == nil {
+		services, err = s.cache.Services(ctx, host)
+	}
+	if err != nil && !s.req.Settings.Required {
+		if needed && s.ctx.Err() == nil {
+			s.say("going on without the provider cache for %s: %v", host, err)
+		}
+		return
+	} else if err != nil {
+		services = provider.WellKnown(host)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hosts[host] = services
+}
+
+func (s *session) allows(addr provider.Address) bool {
+	return s.req.Allow == nil || s.req.Allow(addr.String())
+}
+
+// expects reports whether the CLI, if it needs a provider, will get it from the cache.
+func (s *session) expects(addr provider.Address) bool {
+	_, served := s.hosts[addr.Host]
+	return served && s.allows(addr) && s.user.PrefersRegistry(addr)
+}
+
+func (s *session) needs() requires.Needs {
+	return requires.Root{Dir: s.dir.path, DataDir: s.dir.data, DefaultHost: s.cli.DefaultHost(), Tofu: s.cli.Tofu}.Scan()
+}
+
+// list returns a provider's versions. If wanted finds nothing in them, a release may be newer than the
+// cache's list, so upstream is asked at once.
+func (s *session) list(addr provider.Address, wanted func(provider.List) bool) (provider.List, error) {
+	return s.lists.get(addr, func() (provider.List, error) {
+		if s.cacheErr != nil {
+			return provider.List{}, s.cacheErr
+		}
+		list, err := s.cache.Versions(s.ctx, addr, false)
+		if err == nil && list.Stale == "" && wanted != nil && !wanted(list) {
+			return s.cache.Versions(s.ctx, addr, true)
+		}
+		return list, err
+	})
+}
+
+// obtain has the store hold a package, if this CLI would accept whatever vouches for it.
+func (s *session) obtain(p provider.Package) (cacheapi.Result, error) {
+	return s.packages.get(p, func() (cacheapi.Result, error) {
+		r, err := s.ask(p, false)
+		if err == nil {
+			err = s.checkTrust(r.Manifest.Trust)
+		}
+		return r, err
+	})
+}
+
+func (s *session) ask(p provider.Package, verify bool) (cacheapi.Result, error) {
+	if s.cacheErr != nil {
+		return cacheapi.Result{}, s.cacheErr
+	}
+	last := time.Now()
+	return s.cache.Obtain(s.ctx, p, verify, func(progress cacheapi.Progress) {
+		if time.Since(last) >= progressInterval {
+			last = time.Now()
+			s.print(fmt.Sprintf("%v: %s", p, describeProgress(progress)))
+		}
+	})
+}
+
+func describeProgress(p cacheapi.Progress) string {
+	switch {
+	case p.Done == 0:
+		return "waiting for the download"
+	case p.Done == p.Total:
+		return "unpacking"
+	case p.Total > 0:
+		return fmt.Sprintf("downloaded %s of %s", megabytes(p.Done), megabytes(p.Total))
+	}
+	return "downloaded " + megabytes(p.Done)
+}
+
+func megabytes(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/1e6) }
+
+func (s *session) checkTrust(trust provider.Trust) error {
+	enforces := func(name string) bool { return s.cli.Tofu && s.cli.Getenv(name) == "true" }
+	switch {
+	case trust == provider.Unsigned && (!s.cli.Tofu || enforces("OPENTOFU_ENFORCE_GPG_VALIDATION")):
+		return provider.Errorf(provider.Rejected, "it is unsigned, which this CLI doesn't accept")
+	case trust == provider.ExpiredKey && enforces("OPENTOFU_ENFORCE_GPG_EXPIRATION"):
+		return provider.Errorf(provider.Rejected, "its signing key has expired, and OPENTOFU_ENFORCE_GPG_EXPIRATION is set")
+	}
+	return nil
+}
+
+// say writes a line once, however many passes there are.
+func (s *session) say(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	s.mu.Lock()
+	repeated := s.said[line]
+	s.said[line] = true
+	s.mu.Unlock()
+	if !repeated {
+		s.print(line)
+	}
+}
+
+func (s *session) print(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprintln(s.req.Log, "tfgate:", oneLine(line))
+}
+
+// oneLine keeps upstream's words from passing for lines of their own, or for terminal commands.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+// A memo computes each key's answer once.
+type memo[K comparable, V any] struct {
+	mu      sync.Mutex
+	answers map[K]func() (V, error)
+}
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	m.mu.Lock()
+	if m.answers == nil {
+		m.answers = map[K]func() (V, error){}
+	}
+	if m.answers[key] == nil {
+		m.answers[key] = sync.OnceValues(compute)
+	}
+	answer := m.answers[key]
+	m.mu.Unlock()
+	return answer()
+}
+
+// fail replaces an answer that get has given.
+func (m *memo[K, V]) fail(key K, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.answers[key] = func() (none V, _ error) { return none, err }
+}

@@ -1,0 +1,164 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// A question is one request of the CLI to a registry for which the runner stands in.
+type question struct {
+	http.ResponseWriter
+	*http.Request
+	addr provider.Address
+}
+
+// serve answers the CLI in the provider registry protocol, until stop is called.
+func (p *pass) serve() (stop func()) {
+	var active sync.RWMutex
+	mux := http.NewServeMux()
+	route := func(rest string, answer func(question)) {
+		mux.HandleFunc("GET /{host}/{namespace}/{type}/"+rest, func(w http.ResponseWriter, r *http.Request) {
+			if !active.TryRLock() {
+				return
+			}
+			defer active.RUnlock()
+			addr, err := provider.ParseAddress(r.PathValue("host")+"/"+r.PathValue("namespace")+"/"+r.PathValue("type"), "")
+			q := question{w, r, addr}
+			if _, served := p.hosts[addr.Host]; err != nil || !served {
+				http.NotFound(w, r)
+			} else if !p.allows(addr) {
+				p.refuse(q, fmt.Errorf("the policy doesn't allow the provider %v; use one that it lists, or ask the platform team to add it", addr))
+			} else if err := p.surveyed(); err != nil {
+				p.bypass(q, err)
+			} else {
+				answer(q)
+			}
+		})
+	}
+	route("versions", p.answerVersions)
+	route("{version}/download/{os}/{arch}", p.answerDownload)
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	go func() { _ = server.Serve(p.listener) }()
+	return func() {
+		_ = server.Close()
+		if !active.TryLock() {
+			if !p.again.Load() {
+				p.cancel() // the CLI has died waiting for an answer
+			}
+			active.Lock()
+		}
+	}
+}
+
+func (p *pass) answerVersions(q question) {
+	list := provider.List{Releases: []provider.Release{{Version: p.settled(q.addr)}}}
+	var err error
+	if list.Releases[0].Version == "" {
+		list, err = p.list(q.addr, nil)
+	}
+	switch {
+	case provider.KindOf(err) == provider.NotFound:
+		http.NotFound(q.ResponseWriter, q.Request)
+		return
+	case err != nil:
+		p.bypass(q, err)
+		return
+	case list.Stale != "":
+		p.say("%v: using the versions known at %s, since %s", q.addr, list.Fetched.UTC().Format(time.DateTime+" UTC"), list.Stale)
+	}
+	q.ResponseWriter.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(q.ResponseWriter).Encode(struct {
+		Versions []provider.Release `json:"versions"`
+		Warnings []string           `json:"warnings"`
+	}{list.Releases, list.Warnings})
+}
+
+func (p *pass) answerDownload(q question) {
+	pkg, err := provider.ParsePackage(q.addr.String() + "/" + q.PathValue("version") + "/" + q.PathValue("os") + "_" + q.PathValue("arch"))
+	if err != nil {
+		p.bypass(q, err)
+		return
+	}
+	at := p.placeOf(pkg)
+	r, err := p.obtain(pkg)
+	if at == linked {
+		p.dir.unlink(pkg)
+		p.setPlace(pkg, reserved, false)
+	}
+	if err == nil && (at == linked || at == packed) {
+		// The CLI has turned down the link, so the files may be damaged; or it is about to read the archive.
+		r, err = p.ask(pkg, true)
+	}
+	verdict := p.lock.Check(pkg, r.Manifest)
+	switch {
+	case provider.KindOf(err) == provider.NotFound && at == nowhere:
+		http.NotFound(q.ResponseWriter, q.Request)
+	case provider.KindOf(err) == provider.NotFound: // "not here" would send the CLI to an empty folder
+		p.refuse(q, fmt.Errorf("%v is not available for %s: %w", pkg, pkg.Platform, err))
+	case err != nil:
+		p.bypass(q, err)
+	case verdict == lockfile.Mismatch:
+		// Upstream may have replaced the package since it was stored. If not, the CLI refuses it too.
+		p.bypass(q, fmt.Errorf("the cached package of %s doesn't match any of the checksums in %s", pkg.Version, lockfile.Name))
+	case at == packed:
+		http.NotFound(q.ResponseWriter, q.Request)
+	case at == nowhere || verdict == lockfile.ArchiveOnly:
+		if p.repeat(pkg, "the need for it could not be foreseen") {
+			q.WriteHeader(http.StatusConflict)
+		} else {
+			p.bypass(q, errors.New("it could not be put where the CLI looks"))
+		}
+	default:
+		p.offer(q, pkg)
+	}
+}
+
+// offer puts a package that has passed every check into its reserved place.
+func (p *pass) offer(q question, pkg provider.Package) {
+	path := filepath.Join(p.view(), pkg.Path())
+	_ = os.Remove(path)
+	if err := symlink(p.dir.stored(pkg), path); err != nil {
+		p.bypass(q, err)
+		return
+	}
+	p.setPlace(pkg, viewed, true)
+	http.NotFound(q.ResponseWriter, q.Request)
+}
+
+// bypass sends the CLI to the real registry, which it reaches and checks in its own way.
+func (p *pass) bypass(q question, cause error) {
+	real, err := url.Parse(p.hosts[q.addr.Host].URLs[provider.ProvidersService])
+	switch cause = fmt.Errorf("%v: %w", q.addr, cause); {
+	case p.ctx.Err() != nil:
+		q.WriteHeader(http.StatusConflict)
+	case p.req.Settings.Required:
+		p.refuse(q, requiredError(cause))
+	case err != nil || real.Host == "":
+		p.refuse(q, cause)
+	default:
+		p.say("going on without the provider cache for %v", cause)
+		_, rest, _ := strings.Cut(q.URL.EscapedPath()[1:], "/")
+		http.Redirect(q.ResponseWriter, q.Request, real.JoinPath(rest).String(), http.StatusTemporaryRedirect)
+	}
+}
+
+// refuse makes init fail. The status is one that the CLIs neither retry nor explain in their own words.
+func (p *pass) refuse(q question, cause error) {
+	p.state.Lock()
+	defer p.state.Unlock()
+	p.refusals = append(p.refusals, errors.New(oneLine(cause.Error())))
+	q.WriteHeader(http.StatusFailedDependency)
+}

@@ -1,0 +1,106 @@
+package install
+
+import (
+	"cmp"
+	"crypto/rand"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// passPrefix starts the name of each pass's folder in the scratch space.
+const passPrefix = "init-"
+
+// A workDir is a root module with the links that lead from it into the store.
+type workDir struct {
+	path, data     string
+	store, scratch string
+}
+
+func newWorkDir(req Request, dataDir string) workDir {
+	w := workDir{path: req.Dir, data: cmp.Or(dataDir, ".terraform"), store: req.StoreDir, scratch: req.ScratchDir}
+	if !filepath.IsAbs(w.data) {
+		w.data = filepath.Join(w.path, w.data)
+	}
+	if real, err := filepath.EvalSymlinks(w.scratch); err == nil { // as the CLI will write it in links
+		w.scratch = real
+	}
+	return w
+}
+
+func (w workDir) providers() string { return filepath.Join(w.data, "providers") }
+
+func (w workDir) installed(p provider.Package) string { return filepath.Join(w.providers(), p.Path()) }
+
+func (w workDir) stored(p provider.Package) string {
+	return filepath.Join(cacheapi.PackageDir(w.store, p), cacheapi.FilesDir)
+}
+
+func (w workDir) link(p provider.Package) error { return symlink(w.stored(p), w.installed(p)) }
+
+// links returns the packages that are installed as links to the store or to a view.
+func (w workDir) links() []provider.Package {
+	return linksBelow(w.providers(), filepath.Join(w.store, cacheapi.PackagesDir)+"/", filepath.Join(w.scratch, passPrefix))
+}
+
+// tidy removes the links that the lock file doesn't vouch for. No command could use them, and the CLI
+// would try to unpack a download through them.
+func (w workDir) tidy() {
+	links := w.links()
+	if len(links) == 0 {
+		return
+	}
+	lock, err := lockfile.Read(w.path)
+	if err != nil {
+		return // the CLI will stop at that
+	}
+	for _, p := range links {
+		m, err := cacheapi.ReadManifest(cacheapi.PackageDir(w.store, p))
+		if err != nil || lock.Check(p, m) != lockfile.Files || w.link(p) != nil {
+			w.unlink(p)
+		}
+	}
+}
+
+// unlink also removes the folders that this leaves empty.
+func (w workDir) unlink(p provider.Package) {
+	for path := w.installed(p); path != w.data && os.Remove(path) == nil; {
+		path = filepath.Dir(path)
+	}
+}
+
+// linksBelow returns the packages in an unpacked layout that are links to a path with one of the prefixes.
+func linksBelow(dir string, prefixes ...string) (found []provider.Package) {
+	names, _ := fs.Glob(os.DirFS(dir), "*/*/*/*/*")
+	for _, name := range names {
+		target, _ := os.Readlink(filepath.Join(dir, name))
+		p, err := provider.ParsePackage(name)
+		for _, prefix := range prefixes {
+			if err == nil && strings.HasPrefix(target, prefix) {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+// symlink makes path a link to target. It replaces another link in one step, and never a folder.
+func symlink(target, path string) error {
+	if current, _ := os.Readlink(path); current == target {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	temp := filepath.Join(filepath.Dir(path), "."+rand.Text())
+	if err := os.Symlink(target, temp); err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	return os.Rename(temp, path)
+}

@@ -1,0 +1,161 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apparentlymart/go-versions/versions"
+	"github.com/apparentlymart/go-versions/versions/constraints"
+)
+
+// The records in this file are stored on disk and sent between releases: fields may only be added.
+
+// Freshness says how current an answer from upstream is.
+type Freshness struct {
+	Fetched time.Time `json:"fetched"`
+	// Stale is why upstream could not be asked again, when the answer is older than it should be.
+	Stale string `json:"stale,omitempty"`
+}
+
+// Meta gives access to the freshness of any record that embeds it.
+func (f *Freshness) Meta() *Freshness { return f }
+
+// Services is a host's discovery document.
+type Services struct {
+	Freshness
+	// URLs are absolute, by service, such as modules.v1.
+	URLs map[string]string `json:"urls"`
+}
+
+// ProvidersService is the name of the provider registry protocol in discovery documents.
+const ProvidersService = "providers.v1"
+
+// WellKnown returns the services of a public registry, and none for any other host.
+func WellKnown(host string) Services {
+	s := Services{URLs: map[string]string{}}
+	if IsPublic(host) {
+		s.URLs[ProvidersService] = "https://" + host + "/v1/providers/"
+		s.URLs["modules.v1"] = "https://" + host + "/v1/modules/"
+	}
+	return s
+}
+
+// A List holds the versions of a provider.
+type List struct {
+	Freshness
+	Releases []Release `json:"releases"`
+	// Warnings are the registry's, such as that the provider has moved.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// A Release is one version of a provider.
+type Release struct {
+	Version   string   `json:"version"`
+	Protocols []string `json:"protocols,omitempty"`
+}
+
+// Has reports whether the list holds a version.
+func (l List) Has(version string) bool {
+	return slices.ContainsFunc(l.Releases, func(r Release) bool { return r.Version == version })
+}
+
+// Newest returns the version that the CLIs select under a constraint, or "" if there is none.
+func (l List) Newest(constraint constraints.IntersectionSpec) string {
+	var all versions.List
+	for _, r := range l.Releases {
+		if v, err := ParseVersion(r.Version); err == nil {
+			all = append(all, v)
+		}
+	}
+	if all = all.Filter(versions.MeetingConstraints(constraint)); len(all) == 0 {
+		return ""
+	}
+	all.Sort()
+	return all[len(all)-1].String()
+}
+
+// Trust says what vouches for a package.
+type Trust string
+
+// The kinds of trust.
+const (
+	Signed     Trust = "signed"
+	ExpiredKey Trust = "expired-key" // signed, with a key or signature that has since expired
+	Unsigned   Trust = "unsigned"    // OpenTofu's registry has no key for it
+	Mirrored   Trust = "mirrored"    // from a network mirror, whose protocol has no signatures
+)
+
+// An Origin is what upstream says of a package.
+type Origin struct {
+	Trust Trust `json:"trust"`
+	// Accept holds hashes, of which the package must match one. Only a mirror may give none.
+	Accept []string `json:"accept,omitempty"`
+	// Checksums are the registry's zh hashes of this version, for every platform.
+	Checksums []string `json:"checksums,omitempty"`
+}
+
+// A Manifest describes a published package.
+type Manifest struct {
+	Origin
+	// ZH is the archive's hash, and H1 that of its files, each with its prefix, as in a lock file.
+	// A store that doesn't unpack has neither H1 nor Files.
+	ZH          string `json:"zh"`
+	H1          string `json:"h1,omitempty"`
+	ArchiveSize int64  `json:"archiveSize"`
+	Files       []File `json:"files,omitempty"`
+}
+
+// A File is one file of a package.
+type File struct {
+	Name       string `json:"name"`
+	Size       int64  `json:"size"`
+	SHA256     string `json:"sha256"`
+	Executable bool   `json:"executable,omitempty"`
+}
+
+// Size returns the bytes that the package takes in a store.
+func (m Manifest) Size() int64 {
+	size := m.ArchiveSize
+	for _, f := range m.Files {
+		size += f.Size
+	}
+	return size
+}
+
+// A Kind is a class of failures.
+type Kind string
+
+// The kinds of failures.
+const (
+	NotFound Kind = "not-found" // upstream says that there is no such thing
+	Upstream Kind = "upstream"  // upstream can't be reached, or answers wrongly
+	Rejected Kind = "rejected"  // the package failed verification
+	Refused  Kind = "refused"   // the cache may not fetch it, or has no room
+	Broken   Kind = "broken"    // the cache itself failed
+)
+
+// An Error is a failure with its kind.
+type Error struct {
+	Kind    Kind   `json:"kind"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an Error.
+func Errorf(kind Kind, format string, args ...any) error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}
+
+// KindOf returns the kind of an error: Broken if it has none, and "" for nil.
+func KindOf(err error) Kind {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Kind
+	}
+	if err == nil {
+		return ""
+	}
+	return Broken
+}

@@ -1,0 +1,54 @@
+package registry
+
+import (
+	"context"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// Mirror returns the network mirror at base.
+func (c *Client) Mirror(base *url.URL) Source {
+	host, _ := provider.ParseHost(base.Host) // a host that can't be written in a variable's name has no token
+	return mirror{c, base, c.Tokens[host]}
+}
+
+type mirror struct {
+	*Client
+	base  *url.URL
+	token string
+}
+
+func (m mirror) Versions(ctx context.Context, addr provider.Address) (list provider.List, err error) {
+	var document struct {
+		Versions map[string]struct{} `json:"versions"`
+	}
+	_, err = m.getJSON(ctx, m.base.JoinPath(addr.String(), "index.json"), m.token, &document)
+	for _, text := range slices.Sorted(maps.Keys(document.Versions)) {
+		if v, err := provider.ParseVersion(text); err == nil { // the CLIs skip the others too
+			list.Releases = append(list.Releases, provider.Release{Version: v.String()})
+		}
+	}
+	return list, err
+}
+
+func (m mirror) Locate(ctx context.Context, p provider.Package) (*url.URL, provider.Origin, error) {
+	var document struct {
+		Archives map[string]struct {
+			URL    string   `json:"url"`
+			Hashes []string `json:"hashes"`
+		} `json:"archives"`
+	}
+	at, err := m.getJSON(ctx, m.base.JoinPath(p.Address.String(), p.Version+".json"), m.token, &document)
+	if err != nil {
+		return nil, provider.Origin{}, err
+	}
+	archive, ok := document.Archives[p.Platform]
+	if !ok {
+		return nil, provider.Origin{}, provider.Errorf(provider.NotFound, "%s has no package of it for %s", m.base.Host, p.Platform)
+	}
+	u, err := resolve(at, archive.URL)
+	return u, provider.Origin{Trust: provider.Mirrored, Accept: archive.Hashes}, err
+}

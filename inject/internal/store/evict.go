@@ -1,0 +1,208 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// LeaseTime is how long a lease lasts if it is neither renewed nor released. It bounds what a pod
+// that was killed, or one that lives for months, keeps in the store.
+const LeaseTime = 24 * time.Hour
+
+const scrapPrefix = "scrap-"
+
+// Lease keeps a package from eviction on behalf of holder. The package need not be there yet.
+func (s *Store) Lease(ctx context.Context, holder string, p provider.Package) error {
+	return s.locked(ctx, catalogue, func() error {
+		path := s.leasePath(holder, p)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		return os.WriteFile(path, nil, 0o666)
+	})
+}
+
+// Unlease ends one lease.
+func (s *Store) Unlease(holder string, p provider.Package) { _ = os.Remove(s.leasePath(holder, p)) }
+
+// Release ends all of a holder's leases.
+func (s *Store) Release(holder string) error {
+	return os.RemoveAll(filepath.Join(s.dir, leasesDir, digest(holder)))
+}
+
+func (s *Store) leasePath(holder string, p provider.Package) string {
+	return filepath.Join(s.dir, leasesDir, digest(holder), digest(p.Path()))
+}
+
+// Usage returns the number of packages and their size.
+func (s *Store) Usage() (count int, size int64) {
+	for _, e := range s.entries() {
+		count, size = count+1, size+e.size
+	}
+	return count, size
+}
+
+// Sweep removes what killed processes left behind, and whatever a lowered cap has no room for.
+func (s *Store) Sweep(ctx context.Context) error {
+	for _, name := range s.find(stagingDir + "/??") {
+		lock := s.lockFile(filepath.Base(name))
+		if idle, _ := lock.TryLock(); idle {
+			_ = os.RemoveAll(filepath.Join(s.dir, name))
+			_ = lock.Close()
+		}
+	}
+	defer s.removeScrap()
+	return s.locked(ctx, catalogue, func() error {
+		s.evict(s.entries(), s.MaxSize())
+		return nil
+	})
+}
+
+// makeRoom evicts until p, of the given size, fits under the cap, and then calls publish if there is one.
+func (s *Store) makeRoom(ctx context.Context, p provider.Package, size int64, publish func() error) error {
+	defer s.removeScrap()
+	return s.locked(ctx, catalogue, func() error {
+		others, leased, limit := s.entriesBut(p), s.leased(), s.MaxSize()
+		var pinned int64
+		for _, e := range others {
+			if leased[digest(e.Path())] {
+				pinned += e.size
+			}
+		}
+		if pinned+size > limit {
+			return provider.Errorf(provider.Refused, "it needs %d MiB, and %d of the store's %d MiB are in use; raise cache.maxSize",
+				(size+1<<20-1)>>20, pinned>>20, limit>>20)
+		}
+		s.evict(others, limit-size)
+		if publish == nil {
+			return nil
+		}
+		return publish()
+	})
+}
+
+// shed answers a full disk by evicting half of the store, and reports whether anything went.
+func (s *Store) shed(ctx context.Context, keep provider.Package) (freed bool) {
+	defer s.removeScrap()
+	_ = s.locked(ctx, catalogue, func() error {
+		_, size := s.Usage()
+		freed = s.evict(s.entriesBut(keep), size/2)
+		return nil
+	})
+	return freed
+}
+
+// evict discards the least recently used of entries, but none in use, until the rest fit in room.
+func (s *Store) evict(entries []entry, room int64) (freed bool) {
+	leased := s.leased()
+	for _, e := range entries {
+		room -= e.size
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
+	for _, e := range entries {
+		if room < 0 && !leased[digest(e.Path())] && s.discard(cacheapi.PackageDir(s.dir, e.Package)) {
+			room, freed = room+e.size, true
+			if s.Evicted != nil {
+				s.Evicted(e.Package)
+			}
+		}
+	}
+	return freed
+}
+
+// discard takes a package out of sight in one step, so that nobody meets half of it.
+func (s *Store) discard(dir string) bool {
+	// On a full disk even the rename can fail. Without its manifest a package is not published either.
+	if os.Rename(dir, s.scrapName()) != nil {
+		_ = os.Remove(filepath.Join(dir, cacheapi.ManifestFile))
+		if os.RemoveAll(dir) != nil {
+			return false
+		}
+	}
+	_ = os.Remove(filepath.Dir(dir)) // the version's folder, if it is now empty
+	return true
+}
+
+func (s *Store) scrapName() string { return filepath.Join(s.dir, stagingDir, scrapPrefix+rand.Text()) }
+
+// removeScrap deletes discarded packages, and the files that a killed Remember was writing.
+func (s *Store) removeScrap() {
+	for _, name := range s.find(stagingDir + "/" + scrapPrefix + "*") {
+		path := filepath.Join(s.dir, name)
+		if info, err := os.Lstat(path); err == nil && (info.IsDir() || time.Since(info.ModTime()) > time.Minute) {
+			_ = os.RemoveAll(path)
+		}
+	}
+}
+
+// leased returns the digests of the packages in use, and clears away leases that have run out.
+// The caller holds the catalogue's lock.
+func (s *Store) leased() map[string]bool {
+	live := map[string]bool{}
+	for _, name := range s.find(leasesDir + "/*/*") {
+		path := filepath.Join(s.dir, name)
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > LeaseTime {
+			_ = os.Remove(path)
+			_ = os.Remove(filepath.Dir(path))
+		} else {
+			live[filepath.Base(name)] = true
+		}
+	}
+	return live
+}
+
+type entry struct {
+	provider.Package
+	size int64
+	used time.Time
+}
+
+// entries lists damaged packages as well, so that they count and can be evicted.
+func (s *Store) entries() []entry {
+	var list []entry
+	for _, name := range s.find(cacheapi.PackagesDir + "/*/*/*/*/*") {
+		p, err := provider.ParsePackage(strings.TrimPrefix(name, cacheapi.PackagesDir+"/"))
+		if err != nil {
+			continue
+		}
+		e, dir := entry{Package: p}, filepath.Join(s.dir, name)
+		if info, err := os.Stat(filepath.Join(dir, usedFile)); err == nil {
+			e.used = info.ModTime()
+		}
+		if m, err := cacheapi.ReadManifest(dir); err == nil {
+			e.size = m.Size()
+		} else {
+			e.size = diskUsage(dir)
+		}
+		list = append(list, e)
+	}
+	return list
+}
+
+func (s *Store) entriesBut(p provider.Package) []entry {
+	return slices.DeleteFunc(s.entries(), func(e entry) bool { return e.Package == p })
+}
+
+func diskUsage(dir string) (size int64) {
+	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, _ error) error {
+		if info != nil {
+			size += info.Size()
+		}
+		return nil
+	})
+	return size
+}
+
+func (s *Store) find(pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(s.dir), pattern) // fails only for a bad pattern
+	return names
+}

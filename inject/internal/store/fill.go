@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+)
+
+// A Fetch opens a package's archive, and says what it must hash to.
+type Fetch func(context.Context) (io.ReadCloser, provider.Origin, error)
+
+// Fill publishes a package, unless it is already there and whole. With verify, whole means that every
+// byte is hashed again. Of all who fill one package at once, in any process, one calls fetch.
+func (s *Store) Fill(ctx context.Context, p provider.Package, verify bool, fetch Fetch) (m provider.Manifest, err error) {
+	// Packages share 256 slots, so that asking for ones that don't exist leaves no trail of lock files.
+	slot := digest(p.Path())[:2]
+	err = s.locked(ctx, slot, func() error {
+		var ok bool
+		if m, ok = s.Get(p); ok && (!verify || s.intact(p, m)) {
+			return nil
+		}
+		if old := m; old.ZH != "" && hashArchive(s.ArchivePath(p)) == old.ZH {
+			fetch = func(context.Context) (io.ReadCloser, provider.Origin, error) {
+				f, err := os.Open(s.ArchivePath(p))
+				return f, old.Origin, err
+			}
+		}
+		for {
+			m, err = s.stageAndPublish(ctx, p, filepath.Join(s.dir, stagingDir, slot), fetch)
+			if full := errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT); !full || !s.shed(ctx, p) {
+				return err
+			}
+		}
+	})
+	return m, err
+}
+
+func (s *Store) stageAndPublish(ctx context.Context, p provider.Package, stage string, fetch Fetch) (m provider.Manifest, err error) {
+	defer os.RemoveAll(stage)
+	if err := errors.Join(os.RemoveAll(stage), os.Mkdir(stage, 0o777)); err != nil {
+		return m, err
+	}
+	if m, err = s.download(ctx, filepath.Join(stage, cacheapi.ArchiveFile), fetch); err != nil {
+		return m, err
+	}
+	if err := s.examine(ctx, p, stage, &m); err != nil {
+		return m, err
+	}
+	text, _ := json.Marshal(m) // strings and numbers always encode
+	if err := os.WriteFile(filepath.Join(stage, cacheapi.ManifestFile), text, 0o444); err != nil {
+		return m, err
+	}
+	touch(filepath.Join(stage, usedFile))
+	return m, s.makeRoom(ctx, p, m.Size(), func() error {
+		dir := cacheapi.PackageDir(s.dir, p)
+		s.discard(dir) // only ever a damaged one
+		if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+			return err
+		}
+		return os.Rename(stage, dir)
+	})
+}
+
+func (s *Store) download(ctx context.Context, path string, fetch Fetch) (m provider.Manifest, err error) {
+	body, origin, err := fetch(ctx)
+	if err != nil {
+		return m, err
+	}
+	defer body.Close()
+	limit, sum := min(maxArchiveSize, s.MaxSize()), sha256.New()
+	size, err := writeFile(ctx, path, 0o444, io.LimitReader(body, limit+1), sum)
+	if size > limit {
+		err = provider.Errorf(provider.Refused, "its archive is over the limit of %d MiB", limit>>20)
+	}
+	return provider.Manifest{Origin: origin, ZH: fmt.Sprintf("zh:%x", sum.Sum(nil)), ArchiveSize: size}, err
+}
+
+// examine checks a staged archive against its origin, and unpacks it if this store does.
+func (s *Store) examine(ctx context.Context, p provider.Package, stage string, m *provider.Manifest) error {
+	mismatch := provider.Errorf(provider.Rejected, "its archive, %s, doesn't match the checksum that upstream gives", m.ZH)
+	accepted := accepts(m.Origin, m.ZH)
+	// An archive is opened before it is accepted only if a mirror gave the hash of its files.
+	if !accepted && !slices.ContainsFunc(m.Accept, func(h string) bool { return strings.HasPrefix(h, "h1:") }) {
+		return mismatch
+	}
+	a, err := openArchive(filepath.Join(stage, cacheapi.ArchiveFile), p.Type)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	var target string
+	if s.Unpack {
+		target = filepath.Join(stage, cacheapi.FilesDir)
+		if err := s.makeRoom(ctx, p, m.ArchiveSize+a.size, nil); err != nil {
+			return err
+		}
+	} else if accepted {
+		return nil
+	}
+	files, err := a.unpack(ctx, target)
+	if err != nil {
+		return err
+	}
+	h1 := hashFiles(files)
+	if !accepted && !accepts(m.Origin, h1, hashFiles(slices.Concat(files, a.folders))) {
+		return mismatch
+	}
+	if s.Unpack {
+		m.H1, m.Files = h1, files
+	}
+	return nil
+}

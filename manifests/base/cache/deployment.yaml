@@ -1,0 +1,56 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tfgate-cache
+  namespace: tfgate-system
+  labels: {app.kubernetes.io/name: tfgate-cache}
+spec:
+  replicas: 1 # more than one must share a ReadWriteMany claim, or each downloads for itself
+  selector:
+    matchLabels: {app.kubernetes.io/name: tfgate-cache}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: tfgate-cache}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      nodeSelector: {kubernetes.io/os: linux}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: cache
+          image: tfgate
+          command: [/tfgate, cache, --store=/store, --config=/etc/tfgate/config.yaml]
+          envFrom: # TF_TOKEN_ variables and HTTPS_PROXY; every tenant can read what they unlock
+            - secretRef: {name: tfgate-cache, optional: true}
+          ports:
+            - {name: http, containerPort: 8080}
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: config, mountPath: /etc/tfgate, readOnly: true}
+            - {name: store, mountPath: /store}
+      volumes:
+        - name: config
+          configMap: {name: tfgate}
+        - name: store # cache.maxSize caps it
+          emptyDir: {}

@@ -1,0 +1,9 @@
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata:
+  name: store.tfgate.dev
+  labels: {app.kubernetes.io/part-of: tfgate}
+spec:
+  volumeLifecycleModes: [Ephemeral]
+  attachRequired: false
+  fsGroupPolicy: None # no pod's fsGroup may touch what all pods share

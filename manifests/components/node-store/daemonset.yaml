@@ -1,0 +1,74 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: tfgate-node-store
+  namespace: tfgate-node
+  labels: {app.kubernetes.io/name: tfgate-node-store, app.kubernetes.io/part-of: tfgate}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: tfgate-node-store}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: tfgate-node-store}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      nodeSelector: {kubernetes.io/os: linux}
+      priorityClassName: system-node-critical # executors can't start, or be deleted, without it
+      tolerations:
+        - operator: Exists
+      containers:
+        - name: store # downloads, unpacks and answers pods
+          image: tfgate
+          command: [/tfgate, cache, node, --store=/store, --cluster-url=http://tfgate-cache.tfgate-system.svc]
+          envFrom: # for going upstream while the cluster cache is down
+            - secretRef: {name: tfgate-cache, optional: true}
+          ports:
+            - {name: metrics, containerPort: 8080}
+          readinessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+            limits: {memory: 2Gi} # for the page cache of the providers it writes, not for the process
+          securityContext:
+            runAsUser: 0 # owns the node's folder, and has no capability
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: store, mountPath: /store}
+        - name: driver # mounts, and answers the kubelet alone
+          image: tfgate
+          command: [/tfgate, cache, driver, --store=/store, --node=$(NODE_NAME), --kubelet-dir=/var/lib/kubelet]
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {apiVersion: v1, fieldPath: spec.nodeName}
+          resources:
+            requests: {cpu: 5m, memory: 24Mi}
+            limits: {memory: 96Mi}
+          securityContext:
+            runAsUser: 0
+            privileged: true
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: store, mountPath: /store, readOnly: true}
+            - {name: pods, mountPath: /var/lib/kubelet/pods, mountPropagation: Bidirectional}
+            - {name: registration, mountPath: /var/lib/kubelet/plugins_registry}
+      volumes:
+        - name: store
+          hostPath: {path: /var/lib/tfgate/store, type: DirectoryOrCreate}
+        - name: pods
+          hostPath: {path: /var/lib/kubelet/pods, type: Directory}
+        - name: registration
+          hostPath: {path: /var/lib/kubelet/plugins_registry, type: Directory}
