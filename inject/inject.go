@@ -1,0 +1,183 @@
+// Package inject decides what tfgate does with pods and ConfigMaps: what it adds, and what it
+// refuses. It does no I/O; whatever it needs from a cluster comes in as an argument.
+package inject
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"gomodules.xyz/jsonpatch/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/config"
+	"github.com/tfgate/tfgate/inject/internal/injection"
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/sources"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+// An Injector applies one platform configuration. It is safe for concurrent use.
+type Injector struct {
+	config  *config.Config
+	checker *policy.Checker
+}
+
+// New reads a configuration file; nil gives the defaults. Its error lists every problem, one to a line.
+func New(configuration []byte) (*Injector, error) {
+	c, err := config.Parse(configuration)
+	if err != nil {
+		return nil, err
+	}
+	return &Injector{config: c, checker: policy.NewChecker()}, nil
+}
+
+// Policy returns the named policy, with a namespace's exceptions. The empty name is the default policy.
+func (in *Injector) Policy(name, namespace string, now time.Time) (*policy.Policy, error) {
+	return in.config.Policies.Select(name, namespace, now)
+}
+
+// Surroundings are what a decision depends on besides the object itself.
+type Surroundings struct {
+	Namespace string
+	// Labels are the namespace's.
+	Labels map[string]string
+	// Now decides which policy exceptions have expired.
+	Now time.Time
+	// ConfigMap returns a ConfigMap of the namespace, or nil if there is none.
+	ConfigMap func(ctx context.Context, name string) (*corev1.ConfigMap, error)
+	// Engine is assumed where the object does not show one.
+	Engine policy.Engine
+}
+
+// An Answer is the decision on one object.
+type Answer struct {
+	// Patch injects the pod or pod template. It is empty if any finding denies.
+	Patch []jsonpatch.Operation
+	policy.Result
+
+	decision *injection.Decision
+}
+
+// Explain says what was decided about a pod and why, a line each.
+func (a *Answer) Explain() []string {
+	if a.decision == nil {
+		return nil
+	}
+	return a.decision.Explain()
+}
+
+// Mutate returns the patch for a pod or pod template, given as JSON. It reads no ConfigMap.
+// A pod with no tfgate annotation gets an empty answer.
+func (in *Injector) Mutate(podJSON []byte, s Surroundings) (Answer, error) {
+	a, err := in.decide(podJSON, s)
+	if err == nil && a.decision != nil && !a.Denied() {
+		a.Patch, err = a.decision.Patch()
+	}
+	return a, err
+}
+
+// Validate checks a pod or pod template that is yet to be injected, with the Terraform files it mounts.
+func (in *Injector) Validate(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
+	a, err := in.decide(podJSON, s)
+	if err != nil || a.decision == nil {
+		return a, err
+	}
+	findings, problems, err := sources.Scan(a.decision,
+		func(name string) (*corev1.ConfigMap, error) { return s.ConfigMap(ctx, name) },
+		func(m policy.Module) policy.Result {
+			m.Engine = cmp.Or(m.Engine, s.Engine)
+			return in.checker.Check(ctx, a.decision.Policy, m)
+		})
+	a.add(problems)
+	a.Findings = append(a.Findings, findings...)
+	return a, err
+}
+
+// Verify is Validate for a pod that is about to be stored: it must also carry its injection.
+func (in *Injector) Verify(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
+	a, err := in.Validate(ctx, podJSON, s)
+	if err != nil || a.decision == nil || a.decision.Problems.HasErrors() {
+		return a, err
+	}
+	damage, err := a.decision.Damage()
+	var problems problem.List
+	for _, what := range damage {
+		problems.Errorf("broken injection", "%s", what)
+	}
+	if len(damage) > 0 {
+		problems.Errorf("", "another mutating webhook changed this pod after tfgate; have it leave those parts alone, "+
+			"or try again if tfgate's configuration has just changed")
+	}
+	a.add(problems)
+	return a, err
+}
+
+// ValidateUpdate checks a change to a pod that exists: its annotations, and new ephemeral containers.
+func ValidateUpdate(oldJSON, newJSON []byte) (Answer, error) {
+	var a Answer
+	old, err := pod.Parse(oldJSON)
+	if err != nil {
+		return a, err
+	}
+	updated, err := pod.Parse(newJSON)
+	if err != nil {
+		return a, err
+	}
+	a.add(injection.CheckUpdate(old, updated))
+	return a, nil
+}
+
+// ValidateConfigMap checks the Terraform files in a ConfigMap. Other files may join them in the pod,
+// so it is not taken for a whole module.
+func (in *Injector) ValidateConfigMap(ctx context.Context, configMap *corev1.ConfigMap, s Surroundings) (Answer, error) {
+	var a Answer
+	selected, err := in.selectPolicy(s, &a)
+	if err != nil {
+		return a, err
+	}
+	module := policy.Module{Files: sources.Files(configMap), Dir: ".", Engine: s.Engine, MoreVars: true}
+	for _, finding := range in.checker.Check(ctx, selected, module).Findings {
+		finding.File = sources.Name(configMap.Name, finding.File)
+		a.Findings = append(a.Findings, finding)
+	}
+	return a, nil
+}
+
+func (in *Injector) decide(podJSON []byte, s Surroundings) (Answer, error) {
+	var a Answer
+	p, err := pod.Parse(podJSON)
+	if err != nil || len(spec.Keys(p.Metadata.Annotations)) == 0 {
+		return a, err
+	}
+	selected, err := in.selectPolicy(s, &a)
+	if err != nil {
+		return a, err
+	}
+	a.decision = injection.Decide(in.config, p, s.Namespace, s.Labels, selected)
+	a.add(a.decision.Problems)
+	return a, nil
+}
+
+// selectPolicy returns the namespace's policy. A label that names none denies the object, which is
+// then checked under the default policy so that the answer holds its other problems too.
+func (in *Injector) selectPolicy(s Surroundings, a *Answer) (*policy.Policy, error) {
+	selected, err := in.Policy(s.Labels[spec.LabelPolicy], s.Namespace, s.Now)
+	if err == nil {
+		return selected, nil
+	}
+	a.add(problem.List{{Path: "namespace label " + spec.LabelPolicy, Message: err.Error()}})
+	return in.Policy("", s.Namespace, s.Now)
+}
+
+// add records problems with the object itself, as findings with no file and no rule.
+func (a *Answer) add(problems problem.List) {
+	for _, text := range problems.Errors() {
+		a.Findings = append(a.Findings, policy.Finding{Severity: policy.Deny, Message: text})
+	}
+	for _, text := range problems.Warnings() {
+		a.Findings = append(a.Findings, policy.Finding{Severity: policy.Warn, Message: text})
+	}
+}

@@ -1,0 +1,287 @@
+package cmdline
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxScript bounds the parser's recursion. A longer script counts as opaque, like a script in a file.
+const maxScript = 32 << 10
+
+// shell reads the arguments of sh and its kin.
+func (r *reader) shell(args []string) {
+	inline := false
+	for len(args) > 0 && len(args[0]) > 1 && (args[0][0] == '-' || args[0][0] == '+') {
+		option := args[0]
+		args = args[1:]
+		short := !strings.HasPrefix(option, "--")
+		if option == "--login" || short && strings.Contains(option, "l") {
+			r.bypass("a login shell resets PATH; drop its -l option")
+		}
+		inline = inline || short && strings.Contains(option, "c")
+		if short && strings.ContainsAny(option, "oO") && len(args) > 0 {
+			args = args[1:]
+		}
+	}
+	if !inline || len(args) == 0 {
+		r.Opaque = true
+		return
+	}
+	r.script(args[0], args[1:])
+}
+
+// script reads a shell program. params are $0, $1 and so on.
+func (r *reader) script(text string, params []string) {
+	if r.budget -= len(text); len(text) > maxScript || r.budget < 0 {
+		r.Opaque = true
+		return
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		r.Opaque = true
+		return
+	}
+	s := script{reader: r, params: params}
+	for _, stmt := range file.Stmts {
+		s.sequence(stmt)
+	}
+}
+
+type script struct {
+	*reader
+	params []string
+}
+
+// sequence follows statements that run in order in one shell, where an assignment or a cd is
+// certain to hold for what comes next. Anything else goes to branches.
+func (s *script) sequence(stmt *syntax.Stmt) {
+	if !stmt.Background && !stmt.Negated && len(stmt.Redirs) == 0 {
+		switch cmd := stmt.Cmd.(type) {
+		case *syntax.BinaryCmd:
+			if cmd.Op == syntax.AndStmt && s.unconditional(cmd.X) {
+				s.sequence(cmd.X)
+				s.sequence(cmd.Y)
+				return
+			}
+		case *syntax.CallExpr, *syntax.DeclClause:
+			syntax.Walk(cmd, func(n syntax.Node) bool { // command substitutions run first
+				if inner, ok := n.(*syntax.Stmt); ok {
+					s.branches(inner)
+					return false
+				}
+				return true
+			})
+			s.simple(cmd, true)
+			return
+		}
+	}
+	s.branches(stmt)
+}
+
+// unconditional reports whether `stmt && next` is a sequence, and not a test that guards next.
+func (s *script) unconditional(stmt *syntax.Stmt) bool {
+	for {
+		switch cmd := stmt.Cmd.(type) {
+		case *syntax.BinaryCmd:
+			if cmd.Op != syntax.AndStmt || !plain(cmd.Y) {
+				return false
+			}
+			stmt = cmd.X
+		default:
+			return plain(stmt)
+		}
+	}
+}
+
+func plain(stmt *syntax.Stmt) bool {
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.DeclClause:
+		return true
+	case *syntax.CallExpr:
+		if len(cmd.Args) == 0 {
+			return true
+		}
+		name := cmd.Args[0].Lit()
+		return !stmt.Negated && (isCLI(name) || name == "cd" || name == "cp" || name == "mkdir" || name == "set" || name == "echo")
+	}
+	return false
+}
+
+// branches reads statements that may or may not run, or run in a shell of their own. What they
+// assign is unknown from their start, since a loop can carry a value backwards.
+func (s *script) branches(stmt *syntax.Stmt) {
+	syntax.Walk(stmt, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.WordIter:
+			s.assign(n.Name.Value, unknown+n.Name.Value)
+		case *syntax.FuncDecl:
+			s.params = nil
+		case *syntax.CallExpr:
+			if len(n.Args) == 0 {
+				s.assignAll(n.Assigns, false)
+			}
+		case *syntax.DeclClause:
+			s.assignAll(n.Args, false)
+		}
+		return true
+	})
+	syntax.Walk(stmt, func(n syntax.Node) bool {
+		if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			s.simple(call, false)
+		}
+		return true
+	})
+}
+
+func (s *script) simple(cmd syntax.Command, certain bool) {
+	if decl, ok := cmd.(*syntax.DeclClause); ok {
+		s.assignAll(decl.Args, certain)
+		return
+	}
+	call := cmd.(*syntax.CallExpr)
+	if len(call.Args) == 0 {
+		s.assignAll(call.Assigns, certain)
+		return
+	}
+	var local map[string]string
+	for _, a := range call.Assigns {
+		if local == nil {
+			local = map[string]string{}
+		}
+		local[a.Name.Value] = s.assignedValue(a)
+	}
+	var argv []string
+	for _, word := range call.Args {
+		argv = append(argv, s.fields(word)...)
+	}
+	if len(argv) > 0 {
+		s.builtin(argv, certain)
+		s.command(argv, local, false)
+	}
+}
+
+// builtin follows the commands that change the shell's own state.
+func (s *script) builtin(argv []string, certain bool) {
+	switch argv[0] {
+	case "cd", "pushd", "popd":
+		if certain && len(argv) == 2 && argv[1] != "-" {
+			s.dir = resolve(s.dir, argv[1])
+		} else {
+			s.dir = ""
+		}
+	case "read", "unset":
+		for _, name := range argv[1:] {
+			s.assign(name, unknown+name)
+		}
+	case "shift":
+		s.params = nil
+	case "set":
+		if len(argv) > 1 && (argv[1] == "--" || !strings.ContainsAny(argv[1], "-+")) {
+			s.params = nil
+		}
+	case ".", "source": // the file may set any variable
+		s.SetsVariables, s.dir = true, ""
+	}
+}
+
+func (s *script) assignAll(assigns []*syntax.Assign, certain bool) {
+	for _, a := range assigns {
+		if a.Name == nil || a.Naked {
+			continue
+		}
+		value := s.assignedValue(a)
+		if !certain {
+			value = unknown + a.Name.Value
+		}
+		s.assign(a.Name.Value, value)
+	}
+}
+
+func (s *script) assignedValue(a *syntax.Assign) string {
+	value := ""
+	if a.Append || a.Array != nil || a.Index != nil {
+		value = unknown + a.Name.Value
+	}
+	if a.Value != nil {
+		value += s.text(a.Value.Parts, false)
+	}
+	s.noteAssignment(a.Name.Value, value)
+	return value
+}
+
+// fields returns the arguments that one word becomes.
+func (s *script) fields(word *syntax.Word) []string {
+	parts, quoted := word.Parts, false
+	if q, ok := parts[0].(*syntax.DblQuoted); ok && len(parts) == 1 {
+		parts, quoted = q.Parts, true
+	}
+	if len(parts) == 1 {
+		if p, ok := parts[0].(*syntax.ParamExp); ok {
+			if isSimple(p) && p.Param.Value == "@" && len(s.params) > 0 {
+				return s.allParams()
+			}
+			if !quoted {
+				return strings.Fields(s.parameter(p))
+			}
+		}
+	}
+	return []string{s.text(word.Parts, false)}
+}
+
+func (s *script) allParams() []string {
+	if s.budget -= len(s.params); s.budget < 0 {
+		return []string{unknown}
+	}
+	return s.params[1:]
+}
+
+func (s *script) text(parts []syntax.WordPart, quoted bool) string {
+	text := ""
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if quoted {
+				text += part.Value
+			} else {
+				text += strings.ReplaceAll(part.Value, `\`, "")
+			}
+		case *syntax.SglQuoted:
+			text += part.Value
+		case *syntax.DblQuoted:
+			text += s.text(part.Parts, true)
+		case *syntax.ParamExp:
+			text += s.parameter(part)
+		default:
+			text += unknown + strconv.Itoa(int(part.Pos().Offset()))
+		}
+		if len(text) > maxScript {
+			return unknown
+		}
+	}
+	return text
+}
+
+// isSimple reports whether p is just $NAME or ${NAME}.
+func isSimple(p *syntax.ParamExp) bool {
+	if p.Param == nil {
+		return false
+	}
+	length := int(p.End().Offset() - p.Pos().Offset())
+	return p.Short && p.Index == nil || length == len(p.Param.Value)+len("${}")
+}
+
+func (s *script) parameter(p *syntax.ParamExp) string {
+	if !isSimple(p) {
+		return unknown + strconv.Itoa(int(p.Pos().Offset()))
+	}
+	name := p.Param.Value
+	if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(s.params) {
+		return s.spend(s.params[i])
+	}
+	if value, ok := s.lookup(name); ok && name != "PATH" { // the runner changes PATH
+		return s.spend(value)
+	}
+	return unknown + name
+}

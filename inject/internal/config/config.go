@@ -1,0 +1,112 @@
+// Package config is the platform's configuration file.
+package config
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/tfgate/tfgate/inject/internal/decode"
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+const (
+	apiVersion = "tfgate.dev/v1"
+	kind       = "Config"
+	maxSize    = 1 << 20
+)
+
+// Config is the whole file. docs/configuration.md describes each field.
+type Config struct {
+	APIVersion         string                    `json:"apiVersion"`
+	Kind               string                    `json:"kind"`
+	Image              string                    `json:"image"`
+	ImagePullPolicy    corev1.PullPolicy         `json:"imagePullPolicy"`
+	ImagePullSecrets   []string                  `json:"imagePullSecrets"`
+	Resources          Resources                 `json:"resources"`
+	GracePeriodSeconds int64                     `json:"gracePeriodSeconds"`
+	AllowedVolumeTypes []string                  `json:"allowedVolumeTypes"`
+	Defaults           spec.Settings             `json:"defaults"`
+	Profiles           map[string]*spec.Settings `json:"profiles"`
+	Mandatory          []Mandatory               `json:"mandatory"`
+	Cache              install.Config            `json:"cache"`
+	Policy             policy.Config             `json:"policy"`
+
+	// Policies is Policy, compiled.
+	Policies *policy.Set `json:"-"`
+}
+
+// Mandatory is settings that the pods of some namespaces can't do without.
+type Mandatory struct {
+	Namespaces        []string              `json:"namespaces"`
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
+	spec.Settings
+
+	selector labels.Selector
+}
+
+func defaults() *Config {
+	return &Config{
+		Image:              "tfgate:dev",
+		ImagePullPolicy:    corev1.PullIfNotPresent,
+		GracePeriodSeconds: 300,
+		// What Pod Security's restricted level allows.
+		AllowedVolumeTypes: []string{"configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image", "persistentVolumeClaim", "projected", "secret"},
+	}
+}
+
+// Parse reads a configuration file; nil stands for no file. The error lists every problem, one to a line.
+func Parse(file []byte) (*Config, error) {
+	c := defaults()
+	var problems problem.List
+	switch {
+	case file == nil:
+		c.APIVersion, c.Kind = apiVersion, kind
+	case len(file) > maxSize:
+		return nil, errors.New("the configuration is over the limit of 1 MiB")
+	default:
+		problems = decode.YAML("", string(file), c)
+		if len(problems) == 1 && problems[0].Path == "" { // unreadable as a whole
+			return nil, errors.New(problems[0].Message)
+		}
+	}
+	problems.Add(c.complete())
+	if problems.HasErrors() {
+		return nil, errors.New(strings.Join(problems.Errors(), "\n"))
+	}
+	return c, nil
+}
+
+// Layers returns the settings that apply to a pod, in the order that spec.Merge takes.
+func (c *Config) Layers(namespace string, namespaceLabels map[string]string, r *spec.Request) ([]spec.Layer, problem.List) {
+	var problems problem.List
+	layers := make([]spec.Layer, 0, 4)
+	for i := range c.Mandatory {
+		m := &c.Mandatory[i]
+		if (m.Namespaces == nil || slices.Contains(m.Namespaces, namespace)) && m.selector.Matches(labels.Set(namespaceLabels)) {
+			layers = append(layers, spec.Layer{Origin: spec.FromMandatory, Path: problem.Index("platform mandatory", i) + ".", Settings: &m.Settings})
+		}
+	}
+	mandatory := len(layers)
+	layers = append(layers, spec.Layer{Origin: spec.FromDefaults, Path: "platform defaults.", Settings: &c.Defaults})
+	for _, name := range r.Profiles {
+		if profile, ok := c.Profiles[name]; ok {
+			layers = append(layers, spec.Layer{Origin: spec.FromProfile, Path: "platform profiles." + name + ".", Settings: profile})
+		} else {
+			problems.Errorf(spec.KeyProfile, "the platform has no profile named %s; %s",
+				problem.Quote(name), problem.Suggest(name, slices.Sorted(maps.Keys(c.Profiles))))
+		}
+	}
+	if r.OptOut {
+		return layers[:mandatory], problems
+	}
+	return append(layers, spec.Layer{Origin: spec.FromPod, Path: spec.Prefix, Settings: &r.Settings}), problems
+}

@@ -1,0 +1,96 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+// complete checks a decoded configuration, and fills in what is derived from it.
+func (c *Config) complete() problem.List {
+	var problems problem.List
+	// Requiring these keeps an emptied file from passing for a platform with no mandatory settings.
+	if c.APIVersion != apiVersion {
+		problems.Errorf("apiVersion", "it must be %s", apiVersion)
+	}
+	if c.Kind != kind {
+		problems.Errorf("kind", "it must be %s", kind)
+	}
+	c.validateImage(&problems)
+	c.Resources.complete(&problems)
+	if c.GracePeriodSeconds < 0 {
+		problems.Errorf("gracePeriodSeconds", "it can't be negative; 0 leaves each pod's own")
+	}
+	for i, t := range c.AllowedVolumeTypes {
+		if !slices.Contains(spec.VolumeTypes, t) {
+			problems.Errorf(problem.Index("allowedVolumeTypes", i), "%s is not a type of volume; %s", problem.Quote(t), problem.Suggest(t, spec.VolumeTypes))
+		}
+	}
+	problems.Add(c.Defaults.Validate("defaults"))
+	for _, profile := range slices.Sorted(maps.Keys(c.Profiles)) {
+		at := problem.Field("profiles", profile)
+		if len(validation.IsDNS1123Label(profile)) > 0 {
+			problems.Errorf(at, "not a profile name; use up to 63 lower-case letters, digits and dashes")
+		}
+		problems.Add(c.Profiles[profile].Validate(at))
+	}
+	for i := range c.Mandatory {
+		c.Mandatory[i].complete(problem.Index("mandatory", i), &problems)
+	}
+	problems.Add(c.Cache.Validate("cache"))
+
+	var err error
+	if c.Policies, err = policy.Compile(c.Policy); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			problems.Errorf("", "%s", line)
+		}
+	}
+	return problems
+}
+
+func (c *Config) validateImage(problems *problem.List) {
+	if _, err := name.ParseReference(c.Image); err != nil {
+		problems.Errorf("image", "%s is not an image reference; write one such as registry.example.com/tfgate:v1", problem.Quote(c.Image))
+	}
+	if policies := []corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}; !slices.Contains(policies, c.ImagePullPolicy) {
+		value := string(c.ImagePullPolicy)
+		problems.Errorf("imagePullPolicy", "%s is not a pull policy; %s", problem.Quote(value), problem.Suggest(value, policies))
+	}
+	for i, secret := range c.ImagePullSecrets {
+		if len(validation.IsDNS1123Subdomain(secret)) > 0 || slices.Contains(c.ImagePullSecrets[:i], secret) {
+			problems.Errorf(problem.Index("imagePullSecrets", i), "%s is repeated, or not the name of a Secret", problem.Quote(secret))
+		}
+	}
+}
+
+func (m *Mandatory) complete(at string, problems *problem.List) {
+	problems.Add(m.Validate(at))
+	if m.Namespaces != nil && len(m.Namespaces) == 0 {
+		problems.Errorf(at+".namespaces", "an empty list selects nothing; remove it to select every namespace")
+	}
+	for i, namespace := range m.Namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			problems.Errorf(problem.Index(at+".namespaces", i), "%s is not a namespace's name; to select many, use namespaceSelector", problem.Quote(namespace))
+		}
+	}
+	m.selector = labels.Everything()
+	if m.NamespaceSelector != nil {
+		var err error
+		if m.selector, err = metav1.LabelSelectorAsSelector(m.NamespaceSelector); err != nil {
+			problems.Errorf(at+".namespaceSelector", "%v", err)
+		}
+	}
+	// A mandatory mount of a volume that the tenant supplies would bind no one.
+	_, found := spec.Merge([]spec.Layer{{Origin: spec.FromMandatory, Path: at + ".", Settings: &m.Settings}}, "", nil, false)
+	problems.Add(found)
+}

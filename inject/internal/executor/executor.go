@@ -1,0 +1,148 @@
+// Package executor tells which of a pod's containers run the CLI, and in which phase.
+package executor
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/cmdline"
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+)
+
+// A Container is a pod's container, with what its command line shows.
+type Container struct {
+	pod.Container
+	cmdline.Reading
+	// Entry is the container's command without the runner, or its stock image's entrypoint. It is
+	// empty when only the image knows, and then the runner can't be put in front of it.
+	Entry []string
+	// Why says how the container is known to run the CLI. It is empty for other containers.
+	Why string
+}
+
+// stockImages are the repositories, under any registry, whose entrypoint is the CLI itself.
+var stockImages = map[string]string{"/hashicorp/terraform": "terraform", "/opentofu/opentofu": "tofu"}
+
+// Read examines one container's command line.
+func Read(c pod.Container) Container {
+	out := Container{Container: c, Entry: cmdline.Unwrap(c.Command)}
+	if len(out.Entry) == 0 {
+		repository := "/" + pod.Repository(c.Image)
+		for suffix, program := range stockImages {
+			if strings.HasSuffix(repository, suffix) {
+				out.Entry = []string{program}
+			}
+		}
+	}
+	if len(out.Entry) == 0 {
+		out.Opaque = true
+		out.Bypass = "it has no command, and tfgate never asks a registry for an image's entrypoint; set its command"
+	} else {
+		out.Reading = cmdline.Read(out.Entry, c.Container)
+	}
+	return out
+}
+
+// Acts reports whether the command line shows a plan, an apply or a destroy, or may hide one in a variable.
+func (c *Container) Acts() bool {
+	return slices.ContainsFunc(c.Calls, func(call cmdline.Call) bool {
+		return call.Vague || call.Step != "" && call.Step != cli.Init
+	})
+}
+
+// A Set is a pod's containers, divided.
+type Set struct {
+	Executors []Container // in the order they start
+	Others    []Container
+}
+
+// Find divides a pod's containers. listed is the value of the containers annotation.
+func Find(p *pod.Pod, listed []string) (Set, problem.List) {
+	var (
+		problems problem.List
+		all      []Container
+	)
+	for _, c := range p.Containers() {
+		read := Read(c)
+		switch {
+		case len(read.Calls) > 0:
+			read.Why = "its command line calls " + read.Calls[0].Program
+		case slices.Contains(listed, c.Name):
+			read.Why = spec.KeyContainers + " names it"
+		}
+		all = append(all, read)
+	}
+	for _, name := range listed {
+		if !slices.ContainsFunc(all, func(c Container) bool { return c.Name == name }) {
+			problems.Errorf(spec.KeyContainers, "the pod has no container named %s; %s", problem.Quote(name), problem.Suggest(name, names(all)))
+		}
+	}
+	if listed == nil && !slices.ContainsFunc(all, func(c Container) bool { return c.Acts() }) {
+		infer(all, &p.Spec, &problems)
+	}
+	var set Set
+	for _, c := range all {
+		if c.Why != "" {
+			set.Executors = append(set.Executors, c)
+		} else {
+			set.Others = append(set.Others, c)
+		}
+	}
+	return set, problems
+}
+
+// infer picks the container that does the work when no command line shows it, if only one can.
+func infer(all []Container, podSpec *corev1.PodSpec, problems *problem.List) {
+	found := slices.ContainsFunc(all, func(c Container) bool { return c.Why != "" })
+	var candidates []*Container
+	for i := range all {
+		c := &all[i]
+		if c.Why != "" && c.Opaque && !c.Init {
+			return
+		}
+		if c.Why == "" && !c.Init && (c.Opaque || !found && len(podSpec.Containers) == 1) {
+			candidates = append(candidates, c)
+		}
+	}
+	switch {
+	case len(candidates) == 1:
+		candidates[0].Why = "no other container can"
+	case len(candidates) > 1 || !found:
+		problems.Errorf(spec.KeyContainers, "the command lines don't show which containers run the CLI; set this annotation to those among %s that do",
+			strings.Join(names(all), ", "))
+	}
+}
+
+func names(containers []Container) []string {
+	var out []string
+	for _, c := range containers {
+		out = append(out, c.Name)
+	}
+	return out
+}
+
+// Steps returns the steps that the pod can run, or nil if that can't be told.
+func (s Set) Steps() []cli.Step {
+	steps := []cli.Step{}
+	for _, c := range s.Executors {
+		if c.Opaque || len(c.Calls) == 0 {
+			return nil
+		}
+		for _, call := range c.Calls {
+			switch {
+			case call.Vague:
+				return nil
+			case call.PlanFile != "":
+				steps = append(steps, cli.Apply, cli.Destroy)
+			case call.Step != "":
+				steps = append(steps, call.Step)
+			}
+		}
+	}
+	return steps
+}

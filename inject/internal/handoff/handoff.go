@@ -1,0 +1,58 @@
+// Package handoff is what admission and the programs in an executor pod agree on: where things are
+// mounted, how the programs are called, and the settings passed to them.
+package handoff
+
+import (
+	"encoding/json"
+
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/install"
+)
+
+// Programs in tfgate's image.
+const (
+	ImageRunner = "/tfgate-runner"
+	ImageTfgate = "/tfgate"
+)
+
+// Mounts in an executor container. They are siblings, so the runner finds them from its own path.
+const (
+	Root     = "/.tfgate"
+	BinDir   = Root + "/bin"   // the runner and its settings; read-only
+	RunDir   = Root + "/run"   // scratch space that all executor containers share, under any UID
+	StoreDir = Root + "/store" // the providers and the cache's socket; read-only
+	Runner   = BinDir + "/tfgate-runner"
+)
+
+// The runner's commands.
+const (
+	// Install DIR PART... copies the runner into DIR, with the Settings that the parts spell when joined.
+	Install = "install"
+	// Run [--termination-log=PATH] -- COMMAND... runs a container's own command, intercepting the CLI.
+	Run = "run"
+	// PreStart NAME runs one pre-start hook.
+	PreStart = "pre-start"
+
+	TerminationLogFlag    = "--termination-log="
+	DefaultTerminationLog = "/dev/termination-log"
+)
+
+// Version is the format of Settings.
+const Version = 1
+
+// Settings tell the runner what to do in one pod.
+type Settings struct {
+	Version int `json:"version"`
+	// Phase is the pod's phase, if it could be told at admission. It never decides what a call does.
+	Phase string `json:"phase,omitempty"`
+	// Hooks are valid, and in the order in which they run.
+	Hooks []hook.Spec `json:"hooks,omitempty"`
+	// Mandatory names the hooks that the platform requires.
+	Mandatory []string `json:"mandatory,omitempty"`
+	// Cache is nil when the pod has no provider cache.
+	Cache *install.Settings `json:"cache,omitempty"`
+	// Policy is the namespace's policy, for policy.Decode.
+	Policy json.RawMessage `json:"policy,omitempty"`
+	// Mounts are the paths of the injected volumes, which file functions may read.
+	Mounts []string `json:"mounts,omitempty"`
+}

@@ -1,0 +1,80 @@
+package injection
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/handoff"
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+)
+
+// checkClashes compares what is to be added with what the pod has. Something identical is no clash:
+// that is how a pod looks on a second pass.
+func (d *Decision) checkClashes() {
+	podSpec := &d.Pod.Spec
+	for _, v := range d.Settings.Volumes {
+		if own := volumeNamed(podSpec.Volumes, v.Value.Name); own >= 0 && !sameVolume(&podSpec.Volumes[own], v.Value) {
+			d.Problems.Errorf(v.Path+".name", "the pod already has another volume named %s; rename one of them", problem.Quote(v.Value.Name))
+		}
+	}
+	// In a pod that was injected before, one of tfgate's volumes that differs is stale, and is replaced.
+	if !slices.ContainsFunc(podSpec.InitContainers, func(c corev1.Container) bool { return pod.IsInjected(&c) }) {
+		wanted := d.ownVolumes()
+		for i := range podSpec.Volumes {
+			v := &podSpec.Volumes[i]
+			if w := volumeNamed(wanted, v.Name); spec.IsOwnVolume(v.Name) && (w < 0 || !sameVolume(v, &wanted[w])) {
+				d.Problems.Errorf("volume "+problem.Quote(v.Name), "tfgate needs this name for a volume of its own; rename yours")
+			}
+		}
+	}
+	for _, c := range d.Executors {
+		d.checkOwnNames(c.Container, true)
+		d.checkMounts(c.Container)
+	}
+	for _, c := range d.Others {
+		d.checkOwnNames(c.Container, false)
+	}
+}
+
+func (d *Decision) checkOwnNames(c pod.Container, executor bool) {
+	if pod.IsReserved(c.Name) {
+		d.Problems.Errorf(c.String(), "tfgate needs this name for a container of its own; rename yours")
+	}
+	for _, m := range c.VolumeMounts {
+		switch {
+		case isOwnMount(m):
+		case spec.IsOwnVolume(m.Name):
+			d.Problems.Errorf(c.String(), "it mounts %q, which is the name of one of tfgate's own volumes; remove the mount, or rename your volume", m.Name)
+		case executor && spec.Within(m.MountPath, handoff.Root):
+			d.Problems.Errorf(c.String(), "its mount at %s is inside %s, which tfgate uses; move it", problem.Quote(m.MountPath), handoff.Root)
+		}
+	}
+}
+
+func (d *Decision) checkMounts(c pod.Container) {
+	for _, own := range c.VolumeMounts {
+		injected := false
+		for _, m := range d.Settings.Mounts {
+			if sameMount(own, *m.Value) {
+				injected = true
+			} else if spec.CleanPath(own.MountPath) == spec.CleanPath(m.Value.MountPath) {
+				d.Problems.Errorf(m.Path+".mountPath", "%s already mounts %s at %s; move one of them", c, problem.Quote(own.Name), problem.Quote(own.MountPath))
+			}
+		}
+		if dir := d.Settings.Shadowed(own.MountPath); dir != "" && !injected {
+			d.Problems.Errorf(c.String(), "its mount at %s would hide part of the mandatory mount at %s; move it", problem.Quote(own.MountPath), dir)
+		}
+	}
+}
+
+func volumeNamed(volumes []corev1.Volume, name string) int {
+	for i := range volumes {
+		if volumes[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,51 @@
+package injection
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/cmdline"
+	"github.com/tfgate/tfgate/inject/internal/executor"
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+)
+
+// CheckUpdate judges a change to a pod that exists. It looks only at what changed, and not at the
+// platform's configuration, which may be stricter now than when the pod was admitted.
+func CheckUpdate(old, updated *pod.Pod) problem.List {
+	var problems problem.List
+	before, after := old.Metadata.Annotations, updated.Metadata.Annotations
+	keys := append(spec.Keys(before), spec.Keys(after)...)
+	for _, key := range keys {
+		was, had := before[key]
+		if is, has := after[key]; had != has || was != is {
+			problems.Errorf(problem.Field("", key), "a pod is injected when it is created, so this can't change afterwards; "+
+				"change the pod's template, or create the pod again")
+		}
+	}
+	if len(keys) == 0 {
+		return problems
+	}
+	for _, added := range updated.Spec.EphemeralContainers {
+		if !slices.ContainsFunc(old.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool { return c.Name == added.Name }) {
+			checkEphemeral(corev1.Container(added.EphemeralContainerCommon), &problems)
+		}
+	}
+	return problems
+}
+
+// checkEphemeral lets people debug an executor, but not run the CLI beside its hooks or write to tfgate's files.
+func checkEphemeral(container corev1.Container, problems *problem.List) {
+	c := executor.Read(pod.Container{Container: &container})
+	at := "ephemeral " + c.String()
+	if slices.ContainsFunc(c.Calls, func(call cmdline.Call) bool { return call.Vague || call.RunsCode() || call.Step != "" }) {
+		problems.Errorf(at, "it would run the CLI without the pod's hooks and policy, since an ephemeral container can't be injected; run it in a Job")
+	}
+	for _, m := range c.VolumeMounts {
+		if (m.Name == spec.BinVolume || m.Name == spec.StoreVolume) && !m.ReadOnly {
+			problems.Errorf(at, "it could write to tfgate's volume %q; set readOnly on that mount", m.Name)
+		}
+	}
+}

@@ -1,0 +1,243 @@
+// Package sources finds the Terraform files that a pod mounts from ConfigMaps, and has them checked.
+package sources
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/cmdline"
+	"github.com/tfgate/tfgate/inject/internal/executor"
+	"github.com/tfgate/tfgate/inject/internal/injection"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+// Each ConfigMap costs a request to the API server, and each module a check.
+const (
+	maxConfigMaps = 32
+	maxChecks     = 128
+	maxSteps      = 1 << 20 // files times mounts, over all containers
+)
+
+// A Get returns a ConfigMap of the pod's namespace, or nil if there is none.
+type Get = func(name string) (*corev1.ConfigMap, error)
+
+// A Check checks one module.
+type Check = func(policy.Module) policy.Result
+
+type scan struct {
+	*injection.Decision
+	get   Get
+	check Check
+
+	volumes    map[string]*corev1.Volume
+	read       map[string]contents
+	configMaps map[string]map[string][]byte // nil for one that doesn't exist
+	checks     int
+	steps      int
+	problems   problem.List
+	findings   []policy.Finding
+	seen       map[place]int // indexes into findings
+}
+
+// A place identifies a finding however many containers mount its file.
+type place struct {
+	file, rule   string
+	line, column int
+}
+
+// Scan checks what any container of the pod mounts: one that runs no CLI may copy files for one that does.
+// Each finding's File names the ConfigMap and its key.
+func Scan(d *injection.Decision, get Get, check Check) ([]policy.Finding, problem.List, error) {
+	s := scan{
+		Decision: d, get: get, check: check, volumes: map[string]*corev1.Volume{},
+		read: map[string]contents{}, configMaps: map[string]map[string][]byte{}, seen: map[place]int{},
+	}
+	for _, v := range append(d.Volumes(), d.Pod.Spec.Volumes...) {
+		s.volumes[v.Name] = &v
+	}
+	for _, c := range d.Executors {
+		if err := s.container(c, append(d.Mounts(), c.VolumeMounts...)); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, c := range d.Others {
+		if err := s.container(c, c.VolumeMounts); err != nil {
+			return nil, nil, err
+		}
+	}
+	return s.findings, s.problems, nil
+}
+
+func (s *scan) volume(name string) (contents, error) {
+	c, done := s.read[name]
+	if done || s.volumes[name] == nil {
+		return c, nil
+	}
+	parts, only := projections(s.volumes[name])
+	c = contents{files: map[string]file{}, complete: only}
+	for _, part := range parts {
+		if err := s.project(name, part, &c); err != nil {
+			return c, err
+		}
+	}
+	s.read[name] = c
+	return c, nil
+}
+
+// project adds one ConfigMap's files to a volume's.
+func (s *scan) project(volume string, part projection, into *contents) error {
+	if !mayHoldSource(part.items) || part.name == "" {
+		return nil
+	}
+	at := "volume " + problem.Quote(volume)
+	data, fetched := s.configMaps[part.name]
+	if !fetched {
+		if len(s.configMaps) == maxConfigMaps {
+			s.problems.Errorf("volumes", "over the limit of %d ConfigMaps to check; list the items of those that hold no Terraform files", maxConfigMaps)
+			into.complete = false
+			return nil
+		}
+		configMap, err := s.get(part.name)
+		if err != nil {
+			return err
+		}
+		if configMap != nil {
+			data = Files(configMap)
+		}
+		s.configMaps[part.name] = data
+	}
+	if data == nil {
+		s.problems.Warnf(at, "ConfigMap %s doesn't exist yet, so its files were not checked; they are checked in the pod", problem.Quote(part.name))
+		into.complete = false
+		return nil
+	}
+	if !s.spend(len(data)) {
+		return nil
+	}
+	if len(part.items) == 0 {
+		for key, content := range data {
+			into.files["/"+key] = file{part.name, key, content}
+		}
+	}
+	for _, item := range part.items {
+		if content, ok := data[item.Key]; ok {
+			into.files[spec.CleanPath(item.Path)] = file{part.name, item.Key, content}
+		} else if isSource(item.Path) {
+			s.problems.Warnf(at, "ConfigMap %s has no key %s yet, so that file was not checked", problem.Quote(part.name), problem.Quote(item.Key))
+			into.complete = false
+		}
+	}
+	return nil
+}
+
+// spend counts work, and reports whether it is within the limit.
+func (s *scan) spend(steps int) bool {
+	if s.steps <= maxSteps && s.steps+steps > maxSteps {
+		s.problems.Errorf("volumes", "too many ConfigMap keys are mounted too many times to check; list the items that the pod needs")
+	}
+	s.steps += steps
+	return s.steps <= maxSteps
+}
+
+// Files returns a ConfigMap's keys, text and binary alike.
+func Files(configMap *corev1.ConfigMap) map[string][]byte {
+	files := make(map[string][]byte, len(configMap.Data)+len(configMap.BinaryData))
+	for key, text := range configMap.Data {
+		files[key] = []byte(text)
+	}
+	for key, content := range configMap.BinaryData {
+		files[key] = content
+	}
+	return files
+}
+
+func (s *scan) container(c executor.Container, mounts []corev1.VolumeMount) error {
+	t, err := s.mount(mounts)
+	if err != nil {
+		return err
+	}
+	files := t.contents()
+	for _, dir := range t.dirs() {
+		if s.checks++; s.checks > maxChecks {
+			s.problems.Errorf("volumes", "over the limit of %d mounted folders of Terraform files; mount fewer, or in fewer containers", maxChecks)
+			return nil
+		}
+		module := policy.Module{Files: files, Dir: relative(dir), Engine: s.engine(), Destroy: s.Destroys, Mounts: s.MountPaths(), MoreVars: true}
+		if call, runsHere := lastCallIn(c.Calls, dir); runsHere && t.whole(dir) {
+			module.Whole = true
+			s.supplyVariables(&module, c, call)
+		}
+		for _, finding := range s.check(module).Findings {
+			s.report(t, dir, finding)
+		}
+	}
+	return nil
+}
+
+// lastCallIn returns the last call that loads the root module in dir.
+func lastCallIn(calls []cmdline.Call, dir string) (cmdline.Call, bool) {
+	for _, call := range slices.Backward(calls) {
+		if call.WorkDir == dir && (call.Step != "" || call.Subcommand == "validate") {
+			return call, true
+		}
+	}
+	return cmdline.Call{}, false
+}
+
+// supplyVariables passes on the values that a call gets, unless something unseen could override them.
+func (s *scan) supplyVariables(module *policy.Module, c executor.Container, call cmdline.Call) {
+	takesValues := call.Step != "" && call.Step != cli.Init && call.PlanFile == ""
+	hiddenArgs := slices.ContainsFunc(c.Hidden, func(name string) bool { return strings.HasPrefix(name, cli.ArgsVariable) })
+	if !takesValues || !call.Exact || hiddenArgs || c.SetsVariables || len(s.Settings.Hooks) > 0 {
+		return
+	}
+	module.Args, module.Env, module.MoreVars = call.Args, map[string]string{}, len(c.EnvFrom) > 0
+	for name, value := range c.Reading.Env {
+		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
+			module.Env[variable] = value
+		}
+	}
+	for _, name := range c.Hidden {
+		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
+			module.UnknownEnv = append(module.UnknownEnv, variable)
+		}
+	}
+}
+
+// engine returns the one engine that the pod's command lines name, if they name one.
+func (s *scan) engine() policy.Engine {
+	program := ""
+	for _, c := range s.Executors {
+		for _, call := range c.Calls {
+			if program != "" && call.Program != program || call.Program == "terragrunt" {
+				return ""
+			}
+			program = call.Program
+		}
+	}
+	return policy.Engine(program)
+}
+
+func (s *scan) report(t tree, dir string, finding policy.Finding) {
+	if f, ok := t.files[path.Join(dir, finding.File)]; ok {
+		finding.File = Name(f.configMap, f.key)
+	} else {
+		finding.File = path.Join(dir, finding.File)
+	}
+	at := place{finding.File, finding.Rule, finding.Line, finding.Column}
+	if i, ok := s.seen[at]; !ok {
+		s.seen[at] = len(s.findings)
+		s.findings = append(s.findings, finding)
+	} else if finding.Severity == policy.Deny {
+		s.findings[i] = finding
+	}
+}
+
+// Name returns how findings name a ConfigMap's key.
+func Name(configMap, key string) string { return path.Join("configmap", configMap, key) }

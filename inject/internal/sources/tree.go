@@ -1,0 +1,133 @@
+package sources
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+// A file is one key of a ConfigMap.
+type file struct {
+	configMap, key string
+	content        []byte
+}
+
+// contents are what is known of one volume's files, by their paths within it.
+type contents struct {
+	files map[string]file
+	// complete is set when there can be no other files.
+	complete bool
+}
+
+// A tree is the ConfigMaps' files as one container sees them.
+type tree struct {
+	files map[string]file // by absolute path
+	// mounts says, for each mount point, whether everything below it is known.
+	mounts map[string]bool
+}
+
+// A projection is one ConfigMap's part of a volume.
+type projection struct {
+	name  string
+	items []corev1.KeyToPath
+}
+
+// projections returns the ConfigMaps in a volume, and whether its Terraform files can come from nowhere else.
+func projections(v *corev1.Volume) (parts []projection, only bool) {
+	if v.ConfigMap != nil {
+		return []projection{{v.ConfigMap.Name, v.ConfigMap.Items}}, true
+	}
+	if v.Projected == nil {
+		return nil, false
+	}
+	only = true
+	for _, source := range v.Projected.Sources {
+		switch {
+		case source.ConfigMap != nil:
+			parts = append(parts, projection{source.ConfigMap.Name, source.ConfigMap.Items})
+		case source.Secret != nil:
+			only = only && !mayHoldSource(source.Secret.Items)
+		case source.DownwardAPI != nil:
+			only = only && !slices.ContainsFunc(source.DownwardAPI.Items, func(f corev1.DownwardAPIVolumeFile) bool { return isSource(f.Path) })
+		}
+	}
+	return parts, only
+}
+
+func isSource(p string) bool { return policy.IsSource(path.Base(p)) }
+
+func mayHoldSource(items []corev1.KeyToPath) bool {
+	return len(items) == 0 || slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return isSource(item.Path) })
+}
+
+// mount lays out a container's mounts as the runtime does: one that is deeper hides what it covers.
+func (s *scan) mount(mounts []corev1.VolumeMount) (tree, error) {
+	t := tree{files: map[string]file{}, mounts: map[string]bool{}}
+	mounts = slices.Clone(mounts)
+	slices.SortStableFunc(mounts, func(a, b corev1.VolumeMount) int {
+		return cmp.Compare(len(spec.CleanPath(a.MountPath)), len(spec.CleanPath(b.MountPath)))
+	})
+	for _, m := range mounts {
+		volume, err := s.volume(m.Name)
+		if err != nil {
+			return t, err
+		}
+		if !s.spend(len(t.files) + len(volume.files)) {
+			return tree{}, nil
+		}
+		at := spec.CleanPath(m.MountPath)
+		maps.DeleteFunc(t.files, func(p string, _ file) bool { return spec.Within(p, at) })
+		t.mounts[at] = volume.complete && m.SubPathExpr == ""
+		sub := spec.CleanPath(m.SubPath)
+		for p, f := range volume.files {
+			if spec.Within(p, sub) {
+				t.files[path.Join(at, strings.TrimPrefix(p, sub))] = f
+			}
+		}
+	}
+	return t, nil
+}
+
+// dirs returns the folders that hold Terraform files, sorted.
+func (t tree) dirs() []string {
+	dirs := map[string]bool{}
+	for p := range t.files {
+		if isSource(p) {
+			dirs[path.Dir(p)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(dirs))
+}
+
+// whole reports whether every Terraform file in dir is known. ConfigMaps are mounted read-only, so
+// nothing can be added to such a folder at run time.
+func (t tree) whole(dir string) bool {
+	holder := ""
+	for at, complete := range t.mounts {
+		if spec.Within(dir, at) && len(at) > len(holder) {
+			holder = at
+		}
+		if !complete && at != dir && spec.Within(at, dir) && path.Base(at) != ".terraform" {
+			return false
+		}
+	}
+	return t.mounts[holder]
+}
+
+// contents returns the files as a policy takes them.
+func (t tree) contents() map[string][]byte {
+	files := make(map[string][]byte, len(t.files))
+	for p, f := range t.files {
+		files[relative(p)] = f.content
+	}
+	return files
+}
+
+func relative(p string) string { return cmp.Or(strings.TrimPrefix(p, "/"), ".") }

@@ -1,0 +1,156 @@
+// Package spec reads what a pod asks for, from its annotations and the platform's configuration, and
+// merges the layers into one set of settings.
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tfgate/tfgate/inject/internal/decode"
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+)
+
+// The annotations.
+const (
+	Prefix         = "tfgate.dev/"
+	KeyInject      = Prefix + "inject"
+	KeyContainers  = Prefix + "containers"
+	KeyPhase       = Prefix + "phase"
+	KeyVolumes     = Prefix + "volumes"
+	KeyHooks       = Prefix + "hooks"
+	KeyProviders   = Prefix + "providers"
+	KeyProfile     = Prefix + "profile"
+	KeyLastApplied = Prefix + "last-applied"
+)
+
+// The labels.
+const (
+	LabelPolicy    = Prefix + "policy"
+	LabelTerraform = Prefix + "terraform"
+)
+
+const maxAnnotation = 64 << 10
+
+var settable = []string{"inject", "containers", "phase", "volumes", "hooks", "providers", "profile"}
+
+// A Phase is what an executor pod is for. The empty phase is unknown.
+type Phase string
+
+// The phases.
+const (
+	Plan    Phase = "plan"
+	Apply   Phase = "apply"
+	Destroy Phase = "destroy"
+)
+
+var phases = []Phase{Plan, Apply, Destroy}
+
+// A Request is what one pod's annotations ask for.
+type Request struct {
+	OptOut     bool
+	Containers []string
+	Phase      Phase
+	BadPhase   bool // the annotation was refused, so nothing more need be said about the phase
+	Profiles   []string
+	Settings   Settings
+}
+
+// Keys returns tfgate's keys among annotations, sorted.
+func Keys(annotations map[string]string) []string {
+	var keys []string
+	for key := range annotations {
+		if strings.HasPrefix(key, Prefix) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// Parse reads a pod's annotations. It returns what it could read even when there are problems.
+func Parse(annotations map[string]string, volumeTypes []string) (Request, problem.List) {
+	var (
+		r        Request
+		problems problem.List
+		asked    []string
+	)
+	for _, key := range Keys(annotations) {
+		value := annotations[key]
+		switch key {
+		case KeyLastApplied: // written by tfgate, and never read back
+			continue
+		case KeyInject:
+			r.OptOut = value == "false"
+			if !r.OptOut && value != "true" {
+				problems.Errorf(key, `%s is not allowed; write "true" or "false"`, problem.Quote(value))
+			}
+			continue
+		case KeyContainers:
+			r.Containers = parseNames(key, value, &problems)
+		case KeyProfile:
+			r.Profiles = parseNames(key, value, &problems)
+			asked = append(asked, key)
+		case KeyPhase:
+			if phase := Phase(strings.TrimSpace(value)); slices.Contains(phases, phase) {
+				r.Phase = phase
+			} else {
+				r.BadPhase = true
+				problems.Errorf(key, "%s is not a phase; %s", problem.Quote(value), problem.Suggest(value, phases))
+			}
+		case KeyVolumes:
+			problems.Add(parse(key, value, &r.Settings.Volumes))
+			problems.Add(r.Settings.Volumes.validate(key, volumeTypes))
+			asked = append(asked, key)
+		case KeyHooks:
+			hooks, found := hook.Parse(key, value)
+			r.Settings.Hooks = hooks
+			problems.Add(found)
+			asked = append(asked, key)
+		case KeyProviders:
+			problems.Add(parse(key, value, &r.Settings.Providers))
+			problems.Add(r.Settings.Providers.validate(key))
+		default:
+			problems.Errorf(problem.Field("", key), "unknown annotation; %s", unknownKeyRemedy(key))
+		}
+	}
+	if r.OptOut && len(asked) > 0 {
+		problems.Warnf(KeyInject, `it is "false", so nothing in %s takes effect`, strings.Join(asked, ", "))
+	}
+	return r, problems
+}
+
+func unknownKeyRemedy(key string) string {
+	switch key {
+	case LabelPolicy:
+		return "it is a label of the namespace, which the platform team sets"
+	case LabelTerraform:
+		return "it is a label for ConfigMaps"
+	}
+	remedy := problem.Suggest(strings.TrimPrefix(key, Prefix), settable)
+	return strings.Replace(remedy, `mean "`, `mean "`+Prefix, 1)
+}
+
+func parse[T any](key, value string, into *T) problem.List {
+	if len(value) > maxAnnotation {
+		return problem.List{{Path: key, Message: "over the limit of 64 KiB; move part of it to a profile"}}
+	}
+	return decode.YAML(key, value, into)
+}
+
+func parseNames(key, value string, problems *problem.List) []string {
+	var names []string
+	for name := range strings.SplitSeq(value, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		problems.Errorf(key, "it is empty; give names separated by commas, or remove it")
+	case len(names) > 64:
+		problems.Errorf(key, "over the limit of 64 names; list fewer")
+		return nil
+	}
+	return names
+}
