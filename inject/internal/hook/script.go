@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -82,10 +83,20 @@ func parseShell(text string, language syntax.LangVariant) error {
 	defer parsers.Put(parser)
 	syntax.Variant(language)(parser)
 	_, err := parser.Parse(&shallowReader{text: text}, "")
-	if err != nil && len(err.Error()) > 200 {
-		return errors.New(strings.ToValidUTF8(err.Error()[:200], "") + "...")
+	if err == nil {
+		return nil
 	}
-	return err
+	// The message can quote the script, line breaks and all.
+	message := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, err.Error())
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage], "") + "..."
+	}
+	return errors.New(message)
 }
 
 // A shallowReader stops the parser, which recurses without limit, once its stack is deep. The parser
@@ -95,7 +106,10 @@ type shallowReader struct {
 	read int
 }
 
-const maxParserFrames = 2000
+const (
+	maxParserFrames = 2000
+	maxMessage      = 200
+)
 
 func (r *shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr

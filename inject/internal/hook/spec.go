@@ -16,7 +16,7 @@ type Spec struct {
 	When Points `json:"when"`
 
 	// Exactly one of these is set. See kinds.
-	Command []string `json:"command,omitempty"`
+	Command Argv     `json:"command,omitempty"`
 	Script  *string  `json:"script,omitempty"`
 	HTTP    *Request `json:"http,omitempty"`
 
@@ -67,6 +67,12 @@ type Points []Point
 
 // OneOrMany tells the decoder so.
 func (Points) OneOrMany() {}
+
+// An Argv is a program and its arguments. A program alone may be written without the list.
+type Argv []string
+
+// OneOrMany tells the decoder so.
+func (Argv) OneOrMany() {}
 
 // RunOn says after which outcome a post hook runs.
 type RunOn string

@@ -1,0 +1,42 @@
+package planfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+// test/runner reads the plans of the real CLIs. These are the encodings that those don't reach.
+
+func TestTypedJSON(t *testing.T) {
+	const typed = "\x92\xc4\x03\"t\""
+	for packed, want := range map[string]string{
+		typed + "\xa2a\"": `"a\""`,
+		typed + "\x96\xc0\xc3\x7f\xff\xd1\xfe\x00\xcd\x01\x00": "[null,true,127,-1,-512,256]",
+		typed + "\xcb\x3f\xf8\x00\x00\x00\x00\x00\x00":         "1.5",
+		typed + "\xde\x00\x01\xd9\x01k" + typed + "\x90":       `{"k":[]}`,
+		typed + "\xd4\x00\x00":                                 "", // unknown
+		typed + "\xdd\xff\xff\xff\xff":                         "",
+		strings.Repeat("\x91", 1000) + "\x01":                  "",
+		"":                                                     "",
+	} {
+		if got := string(typedJSON([]byte(packed))); got != want {
+			t.Errorf("typedJSON(%.40q) = %q, want %q", packed, got, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add([]byte("\x08\x03\x12\x0d\x0a\x01a\x12\x08\x0a\x06\x92\xc4\x01t\xa1b\x72\x031.9\x88\x01\x01"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		p := Plan{Variables: map[string]json.RawMessage{}}
+		if p.read(bufio.NewReader(bytes.NewReader(data))) != nil {
+			return
+		}
+		if _, err := json.Marshal(p.Variables); err != nil {
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,288 @@
+//go:build linux
+
+package runner
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// slowApply has one resource made, and hangs in the second.
+const slowApply = `
+resource "terraform_data" "done" {}
+resource "terraform_data" "slow" {
+  depends_on = [terraform_data.done]
+  provisioner "local-exec" { command = "echo $PPID > $POD/cli; exec sleep 600" }
+}`
+
+// countingCLI notes each signal, and needs $POD/release before it can save its state.
+const countingCLI = `
+trap 'echo TERM >> "$TRACE"' TERM
+trap 'echo INT >> "$TRACE"' INT
+trap 'echo USR1 >> "$TRACE"; touch "$POD/usr1"' USR1
+echo $PPID > "$POD/call"
+echo $$ > "$POD/cli"
+until [ -e "$POD/release" ]; do sleep 0.01; done
+echo saved >> "$TRACE"
+exit 1`
+
+func TestAStoppedApplySavesItsState(t *testing.T) {
+	t.Parallel()
+	for name, command := range map[string]func(*pod) []string{
+		"direct":     func(*pod) []string { return []string{"tofu", "apply", "-auto-approve"} },
+		"deaf shell": func(*pod) []string { return []string{"sh", "-c", "terraform apply -auto-approve; exit $?"} },
+		"pipeline": func(*pod) []string {
+			return []string{"bash", "-c", "set -o pipefail; tofu apply -auto-approve | tee log"}
+		},
+		"operator": func(p *pod) []string { return []string{p.operator()} },
+		"terragrunt": func(*pod) []string {
+			return []string{"terragrunt", "apply", "-auto-approve", "--no-auto-init", "--no-auto-provider-cache-dir"}
+		},
+		"deaf wrapper": func(p *pod) []string {
+			p.script("work/tofu", tools.Path(p.t, "tofu")+` "$@"; exit $?`)
+			return []string{"./tofu", "apply", "-auto-approve"}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newPod(t, settings{Hooks: hooks(t, alwaysTracer)}, "tofu", "terraform", "terragrunt")
+			p.write("work/main.tf", slowApply)
+			if name == "terragrunt" {
+				p.write("work/terragrunt.hcl", `terraform { source = "." }`)
+			}
+			c := p.start(command(p)...)
+			p.pid("cli")
+			c.signal(syscall.SIGTERM)
+			c.wait(1)
+			lacks(t, c.stdout.String()+c.stderr.String(), "Two interrupts")
+			p.wantTrace("always:failure:1:true")
+			contains(t, p.read("termination-log"), "apply was interrupted")
+			dirs, _ := filepath.Glob(p.path("work/.terragrunt-cache/*/*"))
+			dir := append(dirs, p.path("work"))[0]
+			state, err := os.ReadFile(filepath.Join(dir, "terraform.tfstate"))
+			must(t, err)
+			contains(t, string(state), `"done"`, `"tainted"`)
+			if _, err := os.Stat(filepath.Join(dir, ".terraform.tfstate.lock.info")); err == nil {
+				t.Error("the lock was not released")
+			}
+		})
+	}
+}
+
+func TestTheCLIGetsExactlyOneSignal(t *testing.T) {
+	t.Parallel()
+	for name, command := range map[string][]string{
+		"direct":                {"tofu", "apply"},
+		"a shell that forwards": {"sh", "-c", `trap 'kill $!' TERM INT; tofu apply & wait $!`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newPod(t, settings{Hooks: hooks(t, alwaysTracer)})
+			p.script("image/tofu", countingCLI)
+			c := p.start(command...)
+			p.pid("cli")
+			call := p.pid("call")
+			c.signal(syscall.SIGTERM)
+			p.waitFor("trace")
+			group, err := syscall.Getpgid(call)
+			must(t, err)
+			if name == "direct" {
+				must(t, syscall.Kill(-group, syscall.SIGTERM))
+			}
+			c.signal(syscall.SIGTERM)
+			for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1} {
+				must(t, syscall.Kill(call, sig))
+			}
+			p.waitFor("usr1") // so the call has dealt with those before it
+			p.write("release", "")
+			c.wait(1)
+			p.wantTrace("TERM", "USR1", "saved", "always:failure:1:true")
+		})
+	}
+}
+
+func TestAScriptCanTidyUpButNotStartAnotherApply(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{})
+	p.script("image/tofu", `[ "$1" != state ] || { echo pulled; exit; }`+countingCLI)
+	c := p.start("sh", "-c", `tofu apply; tofu apply; tofu state pull >> "$TRACE"; exit 3`)
+	p.pid("cli")
+	c.signal(syscall.SIGTERM)
+	p.waitFor("trace")
+	p.write("release", "")
+	c.wait(3).says("tofu apply was not started, because the container is stopping")
+	p.wantTrace("TERM", "saved", "pulled")
+}
+
+func TestACallThatOutlivesTheCommandIsStoppedGently(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, alwaysTracer)})
+	p.script("image/tofu", countingCLI)
+	c := p.start("sh", "-c", `tofu apply & until [ -s "$POD/cli" ]; do sleep 0.01; done`)
+	p.waitFor("trace")
+	p.write("release", "")
+	c.wait(0)
+	p.wantTrace("TERM", "saved", "always:failure:1:true")
+}
+
+func TestAnIdleCommandGetsItsSignals(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, tracer), Mandatory: []string{"trace"}})
+	c := p.start("sh", "-c", `trap 'touch "$POD/reloaded"' HUP; trap 'exit 0' TERM; touch "$POD/up"; while :; do sleep 0.01; done`)
+	p.waitFor("up")
+	c.signal(syscall.SIGHUP)
+	p.waitFor("reloaded")
+	c.signal(syscall.SIGTERM)
+	c.wait(0) // a server that was never asked to run anything has skipped no hook
+}
+
+func TestStoppingInAPreHookStartsNoCLI(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, `
+- name: slow
+  when: [pre-apply]
+  retries: 3
+  onFailure: continue
+  script: |
+    trap 'echo gently >> "$TRACE"; exit 0' TERM
+    touch "$POD/up"; while :; do sleep 0.01; done`+alwaysTracer)}, "tofu")
+	c := p.start("sh", "-c", "tofu apply -auto-approve")
+	p.waitFor("up")
+	c.signal(syscall.SIGTERM)
+	c.wait(143).says(`hook "slow" failed: interrupted`)
+	p.wantTrace("gently", "always:failure:143:true")
+	p.wantResources(0)
+}
+
+func TestStoppingLetsAPostApplyHookFinish(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, `
+- name: upload
+  when: [post-apply]
+  script: touch "$POD/up"; until [ -e "$POD/release" ]; do sleep 0.01; done; echo uploaded >> "$TRACE"`+alwaysTracer)})
+	p.script("image/tofu", "")
+	c := p.start("tofu", "apply")
+	p.waitFor("up")
+	c.signal(syscall.SIGTERM)
+	eventually(t, "the signal is taken", func() bool {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.cmd.Process.Pid))
+		return strings.Contains(string(status), "ShdPnd:\t0000000000000000")
+	})
+	p.write("release", "")
+	c.wait(0)
+	contains(t, p.read("trace"), "uploaded\nalways:success:0")
+}
+
+func TestACLIDoesNotOutliveItsRunner(t *testing.T) {
+	t.Parallel()
+	t.Run("the only runner", func(t *testing.T) {
+		t.Parallel()
+		p := newPod(t, settings{})
+		p.script("image/tofu", countingCLI)
+		c := p.start("tofu", "apply")
+		cli := p.pid("cli")
+		c.signal(syscall.SIGKILL)
+		c.wait(-1)
+		eventually(t, "the CLI is gone", func() bool { return !isRunning(cli) })
+	})
+	t.Run("the call's runner", func(t *testing.T) {
+		t.Parallel()
+		p := newPod(t, settings{Hooks: hooks(t, tracer)})
+		p.script("image/tofu", `sleep 600 & echo $! > "$POD/provider"`+countingCLI)
+		c := p.start("sh", "-c", "tofu apply; exit $?")
+		cli, provider := p.pid("cli"), p.pid("provider")
+		must(t, syscall.Kill(p.pid("call"), syscall.SIGKILL))
+		c.wait(137)
+		if isRunning(cli) || isRunning(provider) {
+			t.Error("the CLI or its child is still running")
+		}
+		if left, _ := filepath.Glob(p.path("tfgate/run/call-*")); len(left) > 0 {
+			t.Errorf("%v was left behind", left)
+		}
+	})
+	t.Run("the supervisor", func(t *testing.T) {
+		t.Parallel()
+		p := newPod(t, settings{Hooks: hooks(t, alwaysTracer)}, "tofu")
+		p.write("work/main.tf", slowApply)
+		c := p.start("sh", "-c", "tofu apply -auto-approve; exit $?")
+		cli := p.pid("cli")
+		c.signal(syscall.SIGKILL)
+		c.wait(-1)
+		eventually(t, "the CLI is gone", func() bool { return !isRunning(cli) })
+		p.wantResources(2)
+		p.wantTrace("always:failure:1:true")
+	})
+}
+
+func TestOnATerminal(t *testing.T) {
+	t.Parallel()
+	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
+	must(t, err)
+	defer master.Close()
+	must(t, unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(master.Fd()), unix.TIOCGPTN)
+	must(t, err)
+	terminal, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|syscall.O_NOCTTY, 0)
+	must(t, err)
+	defer terminal.Close()
+
+	p := newPod(t, settings{Hooks: hooks(t, alwaysTracer)}, "tofu")
+	p.write("work/main.tf", slowApply)
+	c := p.prepare(p.wrapped("bash", "-c", "tofu apply; exit $?")...)
+	c.cmd.Stdin, c.cmd.SysProcAttr.Setctty = terminal, true
+	c.start()
+	_, err = master.WriteString("yes\n") // a CLI outside the foreground group would be stopped as it read this
+	must(t, err)
+	p.pid("cli")
+	_, err = master.WriteString("\x03")
+	must(t, err)
+	c.wait(1)
+	lacks(t, c.stdout.String()+c.stderr.String(), "Two interrupts")
+	p.wantResources(2)
+	p.wantTrace("always:failure:1:true")
+}
+
+func TestALongLivedExecutorLeaksNothing(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, `
+- {name: orphan, when: [pre-plan], script: 'sleep 600 & setsid true & echo A=b >> "$TFGATE_ENV"'}`)})
+	p.script("image/tofu", `true &`)
+	must(t, syscall.Mkfifo(p.path("next"), 0o600))
+	c := p.start("sh", "-c", `for n in 1 25; do
+		while [ $((n -= 1)) -ge 0 ]; do tofu plan || exit; done
+		echo $$ > "$POD/idle"; read x < "$POD/next"
+	done`)
+	held := func() (descriptors, children int) {
+		fds, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", c.cmd.Process.Pid))
+		stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+		for _, stat := range stats {
+			text, _ := os.ReadFile(stat)
+			if fields := strings.Fields(string(text[strings.LastIndex(string(text), ")")+1:])); len(fields) > 1 && fields[1] == fmt.Sprint(c.cmd.Process.Pid) {
+				children++
+			}
+		}
+		return len(fds), children
+	}
+	p.pid("idle")
+	before, _ := held()
+	must(t, os.Remove(p.path("idle")))
+	p.write("next", "\n")
+	p.pid("idle")
+	eventually(t, "the supervisor has only its command, and the descriptors it had", func() bool {
+		descriptors, children := held()
+		return descriptors <= before && children == 1
+	})
+	if left, _ := filepath.Glob(p.path("tfgate/run/*/*")); len(left) != 2 {
+		t.Errorf("want the pod's exports and the folder's, but the scratch space holds %v", left)
+	}
+	p.write("next", "\n")
+	c.wait(0)
+}
