@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,6 +104,9 @@ func (h *httpCall) Run(ctx context.Context, run Run) error {
 	}
 	if h.transport == nil {
 		h.transport = &http.Transport{DisableKeepAlives: true, Proxy: proxyFor(run)}
+		if request.URL.Scheme == "https" {
+			h.transport.TLSClientConfig = &tls.Config{RootCAs: trustedRoots(run.Getenv("SSL_CERT_FILE"))}
+		}
 	}
 	// Redirects are not followed: they would carry the headers to a host that the spec doesn't name.
 	response, err := h.transport.RoundTrip(request)

@@ -2,13 +2,19 @@ package hook
 
 import (
 	"context"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 func send(ctx context.Context, request Request, env ...string) (output string, err error) {
@@ -79,5 +85,33 @@ func TestHTTPFailuresShowNoSecret(t *testing.T) {
 		if text := fmt.Sprint(output, err); (err == nil) != (test.want == "") || !strings.Contains(text, test.want) || strings.Contains(text, "hunter2") {
 			t.Errorf("%+v: got %q, want %q", test.request, text, test.want)
 		}
+	}
+}
+
+func TestHTTPSTrustsTheHooksOwnRoot(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if output, err := send(t.Context(), Request{URL: server.URL}, "SSL_CERT_FILE="+file); err != nil || !strings.Contains(output, "answered 200 OK") {
+		t.Errorf("got %q, %v", output, err)
+	}
+}
+
+func TestBundledRootsCanVerify(t *testing.T) {
+	roots, verified := bundledRoots(), 0
+	for root := range bundle.Roots() {
+		certificate, err := x509.ParseCertificate(root.Certificate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := certificate.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: certificate.NotBefore}); err == nil {
+			verified++
+		}
+	}
+	if verified < 50 {
+		t.Errorf("only %d of the bundle's roots are trusted", verified)
 	}
 }
