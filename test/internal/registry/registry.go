@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ProtonMail/go-crypto/openpgp"
-
 	"github.com/tfgate/tfgate/test/internal/tools"
 )
 
@@ -54,8 +52,8 @@ type Faults struct {
 
 // A Registry is an http.Handler.
 type Registry struct {
-	mux          *http.ServeMux
-	key, expired *openpgp.Entity
+	mux  *http.ServeMux
+	keys keys
 
 	mu       sync.Mutex
 	releases map[string]map[string]*release // by NAMESPACE/TYPE, then version
@@ -77,7 +75,7 @@ func New() (*Registry, error) {
 		r.add(parts[0]+"/"+parts[1], parts[2], func() (*archive, error) { return zipFolder(dir) })
 	}
 	var err error
-	if r.key, r.expired, err = newKeys(); err != nil {
+	if r.keys, err = sharedKeys(); err != nil {
 		return nil, err
 	}
 	r.mux = r.routes()

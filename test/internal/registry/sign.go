@@ -3,6 +3,7 @@ package registry
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
@@ -18,20 +19,24 @@ func signing(lifetime time.Duration) *packet.Config {
 	}
 }
 
-// newKeys returns a lasting key, and the same key as it would be published with an expiry, now past.
-func newKeys() (key, expired *openpgp.Entity, err error) {
-	if key, err = openpgp.NewEntity("Test registry", "", "registry@example.com", signing(0)); err != nil {
-		return nil, nil, err
+// keys are a lasting key, and the same key as it would be published with an expiry, now past.
+type keys struct{ lasting, expired *openpgp.Entity }
+
+// sharedKeys serve every registry in a process, since making them is slow.
+var sharedKeys = sync.OnceValues(func() (keys, error) {
+	key, err := openpgp.NewEntity("Test registry", "", "registry@example.com", signing(0))
+	if err != nil {
+		return keys{}, err
 	}
-	expired = &openpgp.Entity{PrimaryKey: key.PrimaryKey, PrivateKey: key.PrivateKey, Identities: map[string]*openpgp.Identity{}}
-	return key, expired, expired.AddUserId("Expired key", "", "registry@example.com", signing(time.Hour))
-}
+	expired := &openpgp.Entity{PrimaryKey: key.PrimaryKey, PrivateKey: key.PrivateKey, Identities: map[string]*openpgp.Identity{}}
+	return keys{key, expired}, expired.AddUserId("Expired key", "", "registry@example.com", signing(time.Hour))
+})
 
 func (r *Registry) signer(f Faults) *openpgp.Entity {
 	if f.ExpiredKey {
-		return r.expired
+		return r.keys.expired
 	}
-	return r.key
+	return r.keys.lasting
 }
 
 func armored(key *openpgp.Entity) string {

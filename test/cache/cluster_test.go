@@ -1,0 +1,134 @@
+package cache
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tfgate/tfgate/test/internal/cacherig"
+	"github.com/tfgate/tfgate/test/internal/registry"
+)
+
+type clusterCache struct {
+	*cacherig.Cache
+	store, config string
+}
+
+func (w *world) cluster(c config, env ...string) clusterCache {
+	w.Helper()
+	cc := clusterCache{store: w.TempDir(), config: filepath.Join(w.TempDir(), "config.yaml")}
+	w.write(cc.config, "kind: Config\nimage: tfgate\ncache: "+w.text(c))
+	cc.Cache = w.start(env, "--store="+cc.store, "--config="+cc.config, "--listen=127.0.0.1:0")
+	return cc
+}
+
+func (w *world) metric(c clusterCache, name string) float64 {
+	w.Helper()
+	value, err := c.Metric("tfgate_cache_" + name)
+	w.must(err)
+	return value
+}
+
+func TestClusterDownloadsOnce(t *testing.T) {
+	each(t, current, func(w *world) {
+		cluster := w.cluster(config{TTL: "1ms"})
+		through := config{ClusterURL: cluster.URL, TTL: "1ms"}
+		_, out := w.pod(through).twin(thing("~> 1.0"), nil, "init")
+		out.smooth().has("from the cluster cache; signature verified")
+
+		w.upstream.SetFaults(registry.Faults{Down: true})
+		w.pod(through).module(thing("~> 1.0")).run("init").smooth().has("from the cluster cache", "using the versions known at")
+		w.downloads(2) // one is the plain run's
+		size := w.metric(cluster, "size_bytes")
+		for name, want := range map[string]float64{"hits_total": 1, "misses_total": 1, "saved_bytes_total": size, "downloaded_bytes_total": size} {
+			if got := w.metric(cluster, name); got != want || got == 0 {
+				w.Errorf("%s is %v, want %v", name, got, want)
+			}
+		}
+	})
+}
+
+func TestClusterCacheDown(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		cluster := w.cluster(config{})
+		free, bound := w.pod(config{ClusterURL: cluster.URL}), w.pod(config{ClusterURL: cluster.URL, ClusterOnly: true, Required: true})
+		cluster.Stop()
+		bound.module(thing("1.0.0")).fail("init").has("cache.clusterOnly forbids going upstream")
+		if asked := w.upstream.Count(); asked > 0 {
+			w.Errorf("upstream was asked %d times", asked)
+		}
+		free.module(thing("1.0.0")).run("init").smooth().has("from " + w.host)
+	})
+}
+
+func TestClusterCacheHeals(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		cluster := w.cluster(config{})
+		w.pod(config{ClusterURL: cluster.URL}).module(thing("1.0.0")).run("init")
+		archive := filepath.Join(cluster.store, "v1/packages", w.host, "acme/thing/1.0.0", registry.Platform, "package.zip")
+		data, err := os.ReadFile(archive)
+		w.must(err)
+		w.must(os.Remove(archive))
+		w.write(archive, strings.Repeat("\x00", len(data)))
+		w.pod(config{ClusterURL: cluster.URL}).module(thing("1.0.0")).run("init").smooth()
+		w.downloads(2)
+	})
+}
+
+func TestPlatformsPrivateRegistry(t *testing.T) {
+	each(t, current, func(w *world) {
+		w.upstream.SetFaults(registry.Faults{Token: "hush-hush"})
+		hosts := []string{"my-own.example.com"}
+		cluster := w.cluster(config{Hosts: hosts}, "TF_TOKEN_my__own_example_com=hush-hush")
+		w.pod(config{Hosts: hosts, ClusterURL: cluster.URL}).module(files{"main.tf": requiring("my-own.example.com/acme/thing", "1.0.0")}).
+			run("init").smooth().lacks("hush")
+		if strings.Contains(cluster.Log(), "hush") {
+			w.Error("the token is in the log")
+		}
+	})
+}
+
+func TestOnlyListedHostsAreFetchedFrom(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		cluster := w.cluster(config{})
+		w.pod(config{Hosts: []string{"other.example.com"}, ClusterURL: cluster.URL, ClusterOnly: true, Required: true}).
+			module(files{"main.tf": requiring("other.example.com/acme/thing", "1.0.0")}).fail("init").has("not among the platform's cache.hosts")
+
+		w.upstream.SetFaults(registry.Faults{FilesURL: "https://files.example.com"})
+		p := w.pod(config{ClusterURL: cluster.URL, ClusterOnly: true, Required: true})
+		p.module(thing("1.0.0")).fail("init").has("files.example.com", "cache.downloadHosts")
+		if asked := w.upstream.Count(registry.Checksums, registry.Archive); asked > 0 {
+			w.Errorf("an unlisted host was asked %d times", asked)
+		}
+
+		w.write(cluster.config, "cache: {hosts: [https://x]}")
+		w.must(cluster.Await(`keeping the last good configuration.*cache.hosts\[0\]`))
+		w.write(cluster.config+".new", "cache: "+w.text(config{DownloadHosts: []string{"*.example.com"}}))
+		w.must(os.Rename(cluster.config+".new", cluster.config))
+		w.must(cluster.Await(`(?s)keeping.*reloaded`))
+		p.module(thing("1.0.0")).run("init").smooth()
+	})
+}
+
+func TestPlatformsMirror(t *testing.T) {
+	each(t, current, func(w *world) {
+		w.upstream.PublishModule("acme/net/any", requiring("acme/thing", "~> 1.0"))
+		p := w.pod(config{Mirrors: []mirror{{"https://empty.example.com/nothing/"}, {"https://mirror.example.com/mirror/"}}})
+		m := p.module(files{"main.tf": `module "net" { source = "acme/net/any" }`})
+		m.run("init").smooth().has("from mirror.example.com; from the platform's mirror")
+		m.linked("acme/thing/1.10.0")
+		if asked := w.upstream.Count(registry.Discovery, registry.Checksums); asked > 0 {
+			w.Errorf("the registry was asked %d times", asked)
+		}
+	})
+}
+
+func TestPrefetch(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		cluster := w.cluster(config{Prefetch: []prefetch{{"acme/thing", "~> 1.0"}}})
+		w.must(cluster.Await(`(?s)fetched package=registry.opentofu.org/acme/thing/1.10.0.*fetched package=registry.terraform.io/acme/thing/1.10.0`))
+		w.upstream.SetFaults(registry.Faults{Down: true})
+		w.pod(config{ClusterURL: cluster.URL}).module(thing("~> 1.0")).run("init").smooth()
+	})
+}

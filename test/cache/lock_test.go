@@ -1,0 +1,116 @@
+package cache
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tfgate/tfgate/test/internal/registry"
+)
+
+func rewrite(lock, pattern, with string) string {
+	return regexp.MustCompile(pattern).ReplaceAllString(lock, with)
+}
+
+func macLock(lock string) string { return rewrite(lock, `h1:[^"]+`, "h1:"+strings.Repeat("A", 43)+"=") }
+func zhOnly(lock string) string  { return rewrite(lock, ` +"h1:.*\n`, "") }
+func h1Only(lock string) string  { return rewrite(lock, ` +"zh:.*\n`, "") }
+func wrongZH(lock string) string { return rewrite(lock, `zh:[0-9a-f]{8}`, "zh:00000000") }
+
+func TestLockFiles(t *testing.T) {
+	each(t, all, func(w *world) {
+		p, f := w.pod(config{}), thing("~> 1.0")
+		lock := strings.Replace(w.lockFor(thing("1.2.0")), `constraints = "1.2.0"`, `constraints = "~> 1.0"`, 1)
+		for _, text := range []string{lock, macLock(lock), zhOnly(lock), h1Only(lock), rewrite(lock, `(?s)  hashes = .*\]\n`, "")} {
+			m, out := p.twin(f.with(lockName, text), nil, "init")
+			out.smooth()
+			m.linked("acme/thing/1.2.0")
+		}
+	})
+}
+
+func TestMacLockFileRuns(t *testing.T) {
+	each(t, current, func(w *world) {
+		f := files{"main.tf": `resource "null_resource" "a" {}`}
+		lock := "\ufeff" + strings.ReplaceAll(macLock(w.lockFor(f)), "\n", "\r\n")
+		m := w.pod(config{}).module(f.with(lockName, lock))
+		m.run("init").smooth().has("added the h1 hash")
+		m.linked("hashicorp/null/3.3.0")
+		m.run("plan").has("1 to add")
+	})
+}
+
+func TestReadOnlyLockFile(t *testing.T) {
+	each(t, all, func(w *world) {
+		p, f := w.pod(config{}), thing("1.2.0")
+		lock := w.lockFor(f)
+		m, out := p.twin(f.with(lockName, h1Only(lock)), nil, "init", "-lockfile=readonly")
+		out.smooth()
+		m.linked("acme/thing/1.2.0")
+		p.twin(f, nil, "init", "-lockfile=readonly")
+
+		w.upstream.SetFaults(registry.Faults{Down: true})
+		for _, text := range []string{macLock(lock), zhOnly(lock)} {
+			m := p.module(f.with(lockName, text))
+			m.run("init", "-lockfile", "readonly").smooth().has("providers lock -platform=" + registry.Platform)
+			if m.lock() != text {
+				w.Errorf("the lock file changed to:\n%s", m.lock())
+			}
+		}
+	})
+}
+
+func TestWrongHashAlwaysFails(t *testing.T) {
+	each(t, all, func(w *world) {
+		p, required, f := w.pod(config{}), w.pod(config{Required: true}), thing("1.2.0")
+		lock := w.lockFor(f)
+		refused := func(p *pod, text string, args ...string) {
+			m := p.module(f.with(lockName, text))
+			m.fail(append([]string{"init"}, args...)...).has("doesn't match any of the checksums in " + lockName)
+			m.linked()
+			if m.lock() != text {
+				w.Errorf("the lock file changed to:\n%s", m.lock())
+			}
+		}
+		refused(p, wrongZH(zhOnly(lock)))
+		refused(p, wrongZH(zhOnly(lock)), "-lockfile=readonly")
+		refused(p, wrongZH(zhOnly(lock)), "-upgrade")
+		refused(p, macLock(h1Only(lock)))
+		refused(required, wrongZH(zhOnly(lock)))
+		// A 404 from upstream sends the CLI on to the view, where it must find nothing.
+		w.upstream.SetFaults(registry.Faults{Status: 404})
+		refused(p, wrongZH(zhOnly(lock)))
+	})
+}
+
+func TestPackageReplacedUpstream(t *testing.T) {
+	each(t, current, func(w *world) {
+		p, f := w.pod(config{}), thing("1.2.0")
+		m := p.module(f)
+		m.run("init")
+		w.upstream.Publish("acme/thing", "1.2.0", registry.Zip(map[string]string{"terraform-provider-thing_v1.2.0": "built again"}))
+		m.add(files{lockName: w.lockFor(f)})
+		m.run("init").has("going on without the provider cache")
+		if text, _ := os.ReadFile(p.stored("acme/thing", "1.2.0") + "/files/terraform-provider-thing_v1.2.0"); string(text) != "the program of 1.2.0" {
+			w.Errorf("the published package now holds %q", text)
+		}
+	})
+}
+
+func TestFailedInitLeavesTheLockFile(t *testing.T) {
+	each(t, current, func(w *world) {
+		lock := macLock(w.lockFor(thing("1.2.0")))
+		m, _ := w.pod(config{}).twin(thing("1.2.0").with(lockName, lock).with("bad.tf", `module "x" { source = "./absent" }`), nil, "init")
+		m.linked()
+	})
+}
+
+func TestUnusedLockEntry(t *testing.T) {
+	each(t, current, func(w *world) {
+		lock := w.lockFor(thing("1.2.0").with("other.tf", requiring("acme/other", "1.0.0")).with("main.tf", `module "m" { source = "./m" }`).with("m/main.tf", requiring("acme/thing", "1.2.0")))
+		m, out := w.pod(config{}).twin(thing("1.2.0").with(lockName, lock), nil, "init")
+		out.smooth().lacks("acme/other 1.0.0 came")
+		m.linked("acme/thing/1.2.0")
+	})
+}
