@@ -44,6 +44,8 @@ func (p *pass) finish() error {
 	if text := lock.With(more); !p.flags.readonly && !bytes.Equal(text, lock.Text) {
 		if err := lockfile.Write(p.dir.path, text); err != nil {
 			lines = append(lines, fmt.Sprintf("can't add other platforms' hashes to %s: %v", lockfile.Name, err))
+		} else { // the CLI may just have warned that they are missing
+			lines = append(lines, "added the registry's hashes for all platforms to "+lockfile.Name)
 		}
 	}
 	for _, line := range lines {

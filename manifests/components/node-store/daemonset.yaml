@@ -67,7 +67,7 @@ spec:
             - {name: registration, mountPath: /var/lib/kubelet/plugins_registry}
       volumes:
         - name: store
-          hostPath: {path: /var/lib/tfgate/store, type: DirectoryOrCreate}
+          hostPath: {path: /var/lib/kubelet/plugins/store.tfgate.dev, type: DirectoryOrCreate}
         - name: pods
           hostPath: {path: /var/lib/kubelet/pods, type: Directory}
         - name: registration
