@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	evanphx "github.com/evanphx/json-patch/v5"
+	"github.com/spf13/cobra"
+	"gomodules.xyz/jsonpatch/v2"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/manifest"
+	"github.com/tfgate/tfgate/policy"
+	"github.com/tfgate/tfgate/webhook"
+)
+
+func injectCommand() *cobra.Command {
+	var configFile, output string
+	cmd := &cobra.Command{
+		Use:   "inject [--config F] [-o yaml|json|patch] FILE...",
+		Short: "Print manifests with each pod as the webhook would admit it",
+		Long: `Prints the objects given, with each pod or pod template as its pods would be admitted, and explains
+each decision on standard error. Namespaces and ConfigMaps among the inputs stand in for the cluster's.
+If any object is denied, nothing is printed on standard output.
+
+Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
+		Example:               "  tfgate inject job.yaml\n  kubectl kustomize . | tfgate inject -o patch -",
+		DisableFlagsInUseLine: true,
+		Args:                  needArgs("the manifests"),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := oneOf("--output", output, "yaml", "json", "patch"); err != nil {
+				return err
+			}
+			injector, err := loadInjector(configFile)
+			if err != nil {
+				return err
+			}
+			objects, err := readManifests(cmd.InOrStdin(), paths)
+			if err != nil {
+				return err
+			}
+			verdicts, err := reviewAll(cmd.Context(), &webhook.Offline{Injector: injector}, objects)
+			if err != nil {
+				return err
+			}
+			if explain(cmd.ErrOrStderr(), objects, verdicts) {
+				return errDenied
+			}
+			return printInjected(cmd.OutOrStdout(), output, objects, verdicts)
+		},
+	}
+	cmd.Flags().StringVar(&configFile, "config", "", "the platform's configuration `file`")
+	cmd.Flags().StringVarP(&output, "output", "o", "yaml", "yaml, json (one List), or patch (one JSON patch a line, for each object)")
+	return cmd
+}
+
+func readManifests(stdin io.Reader, paths []string) ([]manifest.Object, error) {
+	var objects []manifest.Object
+	for _, path := range paths {
+		name, text, err := readText(stdin, path)
+		if err != nil {
+			return nil, err
+		}
+		more, err := manifest.Parse(name, text)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	if len(objects) == 0 {
+		return nil, errors.New("the input holds no Kubernetes object")
+	}
+	return objects, nil
+}
+
+// explain reports whether any object was denied.
+func explain(w io.Writer, objects []manifest.Object, verdicts []webhook.Verdict) (denied bool) {
+	for i, v := range verdicts {
+		for _, line := range v.Explanation {
+			fmt.Fprintln(w, policy.Finding{Message: objects[i].Title + ": " + line})
+		}
+		for _, f := range v.Findings {
+			label := "warning"
+			if f.Severity == policy.Deny {
+				label, denied = "denied", true
+			}
+			fmt.Fprintf(w, "%s: %s\n", label, f)
+		}
+	}
+	return denied
+}
+
+func printInjected(w io.Writer, format string, objects []manifest.Object, verdicts []webhook.Verdict) error {
+	var patches, documents [][]byte
+	list := struct {
+		APIVersion string            `json:"apiVersion"`
+		Kind       string            `json:"kind"`
+		Items      []json.RawMessage `json:"items"`
+	}{APIVersion: "v1", Kind: "List"}
+	for i, o := range objects {
+		patch, injected, err := applyPatch(o.JSON, verdicts[i].Patch)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %s: %w", o.File, o.Line, o.Title, err)
+		}
+		document, err := yaml.JSONToYAML(injected)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %s: %w", o.File, o.Line, o.Title, err)
+		}
+		patches, documents, list.Items = append(patches, append(patch, '\n')), append(documents, document), append(list.Items, injected)
+	}
+	var err error
+	switch format {
+	case "patch":
+		_, err = w.Write(bytes.Join(patches, nil))
+	case "yaml":
+		_, err = w.Write(bytes.Join(documents, []byte("---\n")))
+	default:
+		out := json.NewEncoder(w)
+		out.SetIndent("", "  ")
+		err = out.Encode(list)
+	}
+	return err
+}
+
+// applyPatch returns the patch as JSON, and the object after it, with sorted keys and plain escapes
+// so that the output does not depend on how the input was written.
+func applyPatch(object []byte, operations []jsonpatch.Operation) (patch, patched []byte, err error) {
+	if patch, err = json.Marshal(append([]jsonpatch.Operation{}, operations...)); err != nil {
+		return nil, nil, err
+	}
+	decoded, err := evanphx.DecodePatch(patch)
+	if err != nil {
+		return nil, nil, err
+	}
+	if patched, err = decoded.Apply(object); err != nil {
+		return nil, nil, err
+	}
+	var tree any
+	in := json.NewDecoder(bytes.NewReader(patched))
+	in.UseNumber()
+	if err := in.Decode(&tree); err != nil {
+		return nil, nil, err
+	}
+	patched, err = json.Marshal(tree)
+	return patch, patched, err
+}

@@ -1,0 +1,161 @@
+// Package manifest reads Kubernetes objects from files, as kubectl would, and remembers where each one starts.
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"sigs.k8s.io/yaml"
+)
+
+// MaxSize is the largest file that Read takes.
+const MaxSize = 64 << 20
+
+// ErrTooLarge is returned for a file over MaxSize.
+var ErrTooLarge = errors.New("over the limit of 64 MiB; split it")
+
+// An Object is one Kubernetes object from a file. The items of a List are objects of their own.
+type Object struct {
+	JSON []byte
+	File string
+	// Line is where its document starts.
+	Line int
+	// Title is its kind and name, for messages.
+	Title string
+}
+
+// Text reads a file as UTF-8, whichever byte-order mark it starts with.
+func Text(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if err == nil && len(text) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return text, err
+}
+
+// Parse reads a stream of YAML documents or JSON values.
+func Parse(file string, text []byte) ([]Object, error) {
+	var objects []Object
+	for _, doc := range documents(text) {
+		values, err := doc.values()
+		if err != nil {
+			return nil, fmt.Errorf("%s: not valid YAML or JSON: %w", file, err)
+		}
+		for _, value := range values {
+			if objects, err = appendObjects(objects, Object{JSON: value, File: file, Line: doc.line}, header{}); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", file, doc.line, err)
+			}
+		}
+	}
+	return objects, nil
+}
+
+type document struct {
+	text []byte
+	line int
+}
+
+// documents splits at the --- lines, and drops the blank lines and comments that each document starts with.
+func documents(text []byte) []document {
+	var docs []document
+	open, number := false, 0
+	for line := range bytes.Lines(text) {
+		number++
+		line = bytes.TrimPrefix(line, []byte("\ufeff")) // files joined with cat keep their marks
+		if rest, ok := bytes.CutPrefix(line, []byte("---")); ok && (len(rest) == 0 || strings.IndexByte(" \t\r\n", rest[0]) >= 0) {
+			open, line = false, rest
+		}
+		if !open {
+			if trimmed := bytes.TrimSpace(line); len(trimmed) == 0 || trimmed[0] == '#' || trimmed[0] == '%' || string(trimmed) == "..." {
+				continue
+			}
+			docs, open = append(docs, document{line: number}), true
+		}
+		last := &docs[len(docs)-1]
+		last.text = append(last.text, line...)
+	}
+	return docs
+}
+
+func (d document) values() ([]json.RawMessage, error) {
+	var values []json.RawMessage
+	for in := json.NewDecoder(bytes.NewReader(d.text)); ; {
+		var value json.RawMessage
+		err := in.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		}
+		if err != nil {
+			// YAML would read the first of several JSON values, and drop the rest in silence.
+			if len(values) > 1 || len(values) == 1 && values[0][0] == '{' && !onlyComments(d.text[in.InputOffset():]) {
+				return nil, fmt.Errorf("after line %d: %w", d.line+bytes.Count(d.text[:in.InputOffset()], []byte("\n")), err)
+			}
+			break
+		}
+		values = append(values, value)
+	}
+	value, err := yaml.YAMLToJSON(d.text)
+	if err != nil { // again in its place, so that the error counts lines from the top of the file
+		_, placed := yaml.YAMLToJSON(append(bytes.Repeat([]byte("\n"), d.line-1), d.text...))
+		return nil, errors.New(strings.TrimPrefix(cmp.Or(placed, err).Error(), "yaml: "))
+	}
+	return []json.RawMessage{value}, nil
+}
+
+func onlyComments(text []byte) bool { return len(documents(text)) == 0 }
+
+type header struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+}
+
+// appendObjects adds o, or its items. implied is the type of an item that names none, as in a PodList.
+func appendObjects(objects []Object, o Object, implied header) ([]Object, error) {
+	if string(o.JSON) == "null" {
+		return objects, nil
+	}
+	var top struct {
+		header
+		Metadata struct {
+			Name         string `json:"name"`
+			GenerateName string `json:"generateName"`
+		} `json:"metadata"`
+		Items json.RawMessage `json:"items"`
+	}
+	if o.JSON[0] != '{' {
+		return nil, errors.New("not a Kubernetes object: it must be a map with apiVersion and kind; put several in a List, or between --- lines")
+	}
+	if err := json.Unmarshal(o.JSON, &top); err != nil {
+		return nil, fmt.Errorf("not a Kubernetes object: %w", err)
+	}
+	if top.header == (header{}) && implied.Kind != "" && len(o.JSON) > len("{}") {
+		prefix, _ := json.Marshal(implied) // two strings always encode
+		top.header, o.JSON = implied, append(append(prefix[:len(prefix)-1], ','), o.JSON[1:]...)
+	}
+	if top.APIVersion == "" || top.Kind == "" {
+		return nil, errors.New("not a Kubernetes object: it needs apiVersion and kind")
+	}
+	itemKind, isList := strings.CutSuffix(top.Kind, "List")
+	if !isList || top.Items == nil && itemKind != "" {
+		o.Title = top.Kind + "/" + cmp.Or(top.Metadata.Name, top.Metadata.GenerateName)
+		return append(objects, o), nil
+	}
+	var items []json.RawMessage
+	if top.Items != nil && json.Unmarshal(top.Items, &items) != nil {
+		return nil, errors.New("the items of a List must be a list")
+	}
+	for i, item := range items {
+		var err error
+		if objects, err = appendObjects(objects, Object{JSON: item, File: o.File, Line: o.Line}, header{top.APIVersion, itemKind}); err != nil {
+			return nil, fmt.Errorf("items[%d]: %w", i, err)
+		}
+	}
+	return objects, nil
+}

@@ -1,0 +1,54 @@
+// Command tfgate is the admission webhook for Terraform and OpenTofu pods, its offline checks, and the provider cache.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/manifest"
+)
+
+// The exit codes other than 0.
+const (
+	exitDenied = 1
+	exitFailed = 2
+)
+
+// errDenied ends a command that has already said why.
+var errDenied = errors.New("denied")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	root := &cobra.Command{
+		Use:           "tfgate",
+		Short:         "Admission checks, hooks, volumes and a provider cache for pods that run Terraform or OpenTofu",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(serveCommand(), checkCommand(), injectCommand(), cacheCommand())
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errDenied) {
+		fmt.Fprintln(os.Stderr, "tfgate:", err)
+	}
+	if errors.Is(err, errDenied) || errors.Is(err, manifest.ErrTooLarge) {
+		return exitDenied
+	}
+	return exitFailed
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/tfgate/tfgate/webhook"
+)
+
+func serveCommand() *cobra.Command {
+	var (
+		options webhook.Options
+		debug   bool
+	)
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the admission webhook",
+		Example: "  tfgate serve --config /etc/tfgate/config.yaml",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			level := slog.LevelInfo
+			if debug {
+				level = slog.LevelDebug
+			}
+			handler := slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})
+			options.Log = slog.New(handler)
+			slog.SetDefault(options.Log)
+			// At their debug levels the libraries log whole requests, which hold tenants' variables.
+			libraries := logr.FromSlogHandler(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			ctrllog.SetLogger(libraries)
+			klog.SetLogger(libraries)
+
+			cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+			if err != nil {
+				return fmt.Errorf("no cluster to serve; run in a pod, or give --kubeconfig: %w", err)
+			}
+			return webhook.Serve(cmd.Context(), cluster, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.ConfigFile, "config", "", "the platform's configuration `file`, reloaded when it changes")
+	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "a kubeconfig `file`, for use outside a pod")
+	flags.StringVar(&options.Namespace, "namespace", "tfgate-system", "tfgate's own namespace")
+	flags.StringSliceVar(&options.Names, "certificate-name", nil, "a `host` at which API servers reach the webhook (default tfgate.NAMESPACE.svc)")
+	flags.StringVar(&options.Address, "address", ":9443", "where to serve /mutate and /validate")
+	flags.StringVar(&options.HealthAddress, "health-address", ":8081", "where to serve /healthz and /readyz")
+	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where to serve /metrics")
+	flags.BoolVar(&debug, "debug", false, "log every admission, not only those injected or refused")
+	return cmd
+}

@@ -1,0 +1,118 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"time"
+
+	"gomodules.xyz/jsonpatch/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tfgate/tfgate/inject"
+	"github.com/tfgate/tfgate/policy"
+	"github.com/tfgate/tfgate/webhook/internal/review"
+)
+
+// Offline gives the webhook's answers with no cluster. The Namespaces and ConfigMaps that are
+// added to it stand in for the cluster's.
+type Offline struct {
+	Injector *inject.Injector
+	// Policy, if set, replaces each namespace's.
+	Policy string
+	// Engine is assumed where an object does not show one.
+	Engine policy.Engine
+
+	namespaces map[string]map[string]string
+	configMaps map[[2]string]*corev1.ConfigMap
+}
+
+// A Verdict is the answer for one object.
+type Verdict struct {
+	// Checked is false for an object that tfgate has no business with.
+	Checked bool
+	policy.Result
+	// Patch injects a pod, or a workload's template as its pods would be. It is empty after a denial.
+	Patch []jsonpatch.Operation
+	// Explanation says what was decided and why, a line each.
+	Explanation []string
+}
+
+type header struct {
+	metav1.TypeMeta
+	Metadata struct {
+		Name      string            `json:"name"`
+		Namespace string            `json:"namespace"`
+		Labels    map[string]string `json:"labels"`
+	} `json:"metadata"`
+}
+
+func readHeader(object []byte) (header, schema.GroupKind, error) {
+	var h header
+	if err := json.Unmarshal(object, &h); err != nil {
+		return h, schema.GroupKind{}, fmt.Errorf(`its name, namespace and labels must be strings; quote values such as "true": %w`, err)
+	}
+	h.Metadata.Namespace = cmp.Or(h.Metadata.Namespace, metav1.NamespaceDefault)
+	return h, h.GroupVersionKind().GroupKind(), nil
+}
+
+// Add puts an object, given as JSON, into the stand-in cluster.
+func (o *Offline) Add(object []byte) error {
+	h, kind, err := readHeader(object)
+	if err != nil {
+		return err
+	}
+	if o.namespaces == nil {
+		o.namespaces, o.configMaps = map[string]map[string]string{}, map[[2]string]*corev1.ConfigMap{}
+	}
+	switch kind {
+	case schema.GroupKind{Kind: "Namespace"}:
+		o.namespaces[h.Metadata.Name] = h.Metadata.Labels
+	case review.ConfigMap:
+		o.configMaps[[2]string{h.Metadata.Namespace, h.Metadata.Name}], err = review.ParseConfigMap(object)
+	}
+	return err
+}
+
+// Review answers for the creation of an object, given as JSON.
+func (o *Offline) Review(ctx context.Context, object []byte) (Verdict, error) {
+	h, kind, err := readHeader(object)
+	if err != nil {
+		return Verdict{}, err
+	}
+	namespace := h.Metadata.Namespace
+	if namespace == metav1.NamespaceSystem || namespace == "tfgate-system" {
+		return Verdict{Explanation: []string{"left alone: the webhook is not registered for namespace " + namespace}}, nil
+	}
+	s := inject.Surroundings{
+		Namespace: namespace, Labels: map[string]string{corev1.LabelMetadataName: namespace}, Now: time.Now(), Engine: o.Engine,
+		ConfigMap: func(_ context.Context, name string) (*corev1.ConfigMap, error) {
+			return o.configMaps[[2]string{namespace, name}], nil
+		},
+	}
+	maps.Copy(s.Labels, o.namespaces[namespace])
+	if o.Policy != "" {
+		s.Labels["tfgate.dev/policy"] = o.Policy
+	}
+
+	subject := review.Object{Kind: kind, JSON: object}
+	answer, checked, err := review.Validate(ctx, o.Injector, subject, s)
+	v := Verdict{Checked: checked, Result: answer.Result}
+	if err != nil || v.Denied() {
+		return v, err
+	}
+	answer, err = review.Mutate(o.Injector, subject, s)
+	v.Patch, v.Explanation = answer.Patch, answer.Explain()
+	switch {
+	case v.Explanation != nil:
+	case checked:
+		v.Explanation = []string{"admitted unchanged"}
+	default:
+		v.Explanation = []string{"left alone: not an executor or a labelled ConfigMap"}
+	}
+	return v, err
+}

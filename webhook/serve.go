@@ -1,0 +1,114 @@
+// Package webhook is tfgate's admission server, and the same answers without a cluster.
+package webhook
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/tfgate/tfgate/webhook/internal/certs"
+	"github.com/tfgate/tfgate/webhook/internal/handler"
+	"github.com/tfgate/tfgate/webhook/internal/reload"
+)
+
+// Options say where the server listens and what it reads.
+type Options struct {
+	// ConfigFile is the platform's configuration, reloaded when it changes. Empty gives the defaults.
+	ConfigFile string
+	// Namespace is tfgate's own, which holds the certificate Secret.
+	Namespace string
+	// Names are the host names or addresses in the certificate. None gives the Service's.
+	Names []string
+	// The addresses to listen on, as host:port.
+	Address, HealthAddress, MetricsAddress string
+	Log                                    *slog.Logger
+}
+
+// Serve answers admission requests until ctx ends. It registers its metrics with
+// controller-runtime, so a process can call it once.
+func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
+	reloader, err := reload.New(o.ConfigFile, o.Log, metrics.Registry)
+	if err != nil {
+		return err
+	}
+	keeper := &certs.Keeper{Namespace: o.Namespace, Names: o.Names, Log: o.Log}
+	if len(o.Names) == 0 {
+		keeper.Names = []string{"tfgate." + o.Namespace + ".svc"}
+	}
+	mgr, err := newManager(cluster, o, keeper)
+	if err != nil {
+		return err
+	}
+	keeper.Informers = mgr.GetCache()
+	if keeper.Client, err = client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()}); err != nil {
+		return err
+	}
+	// Asked for now, so that the watch is in step before the keeper starts and the replica becomes ready.
+	if _, err := mgr.GetCache().GetInformer(ctx, handler.NamespaceMetadata()); err != nil {
+		return fmt.Errorf("watching namespaces: %w", err)
+	}
+
+	handlers := &handler.Handlers{Injector: reloader.Injector, Cluster: handler.APICluster{Cached: mgr.GetCache(), Live: keeper.Client}}
+	observer := handler.NewObserver(o.Log, metrics.Registry)
+	server := mgr.GetWebhookServer()
+	server.Register("/mutate", &admission.Webhook{Handler: observer.Observe("mutate", handlers.Mutate)})
+	server.Register("/validate", &admission.Webhook{Handler: observer.Observe("validate", handlers.Validate)})
+
+	expiry := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "tfgate_certificate_expiry_timestamp_seconds", Help: "When the serving certificate ends.",
+	}, keeper.Expiry)
+	if err := errors.Join(
+		mgr.Add(keeper), mgr.Add(reloader), metrics.Registry.Register(expiry),
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("certificate", keeper.Ready),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(cluster *rest.Config, o Options, keeper *certs.Keeper) (manager.Manager, error) {
+	host, portText, _ := net.SplitHostPort(o.Address)
+	port, err := strconv.Atoi(portText)
+	if err != nil || port <= 0 {
+		return nil, fmt.Errorf("%q is not an address to listen on; write one such as :9443", o.Address)
+	}
+	cluster = rest.CopyConfig(cluster)
+	cluster.QPS = -1 // an admission must not queue behind others; the API server has its own fairness
+
+	watched := certs.Watched(o.Namespace)
+	watched[handler.NamespaceMetadata()] = cache.ByObject{Transform: func(object any) (any, error) {
+		if namespace, ok := object.(*metav1.PartialObjectMetadata); ok {
+			namespace.Annotations, namespace.ManagedFields = nil, nil
+		}
+		return object, nil
+	}}
+	return manager.New(cluster, manager.Options{
+		Logger:                 logr.FromSlogHandler(o.Log.Handler()),
+		Cache:                  cache.Options{ByObject: watched, ReaderFailOnMissingInformer: true},
+		HealthProbeBindAddress: o.HealthAddress,
+		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
+		WebhookServer: webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){func(c *tls.Config) {
+			c.GetCertificate = keeper.GetCertificate
+			c.MinVersion = tls.VersionTLS12
+			// With HTTP/2 an API server sends all its requests down one connection, to one replica.
+			c.NextProtos = []string{"http/1.1"}
+		}}}),
+	})
+}
