@@ -1,0 +1,16 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - rbac.yaml
+  - deployment.yaml
+  - service.yaml
+  - webhooks.yaml
+configMapGenerator:
+  - name: tfgate
+    namespace: tfgate-system
+    files: [config.yaml]
+    options:
+      disableNameSuffixHash: true # the server reloads the file, so a change needs no rollout
+labels:
+  - pairs: {app.kubernetes.io/part-of: tfgate}

@@ -1,0 +1,56 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tfgate
+  namespace: tfgate-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tfgate
+rules:
+  # Labels choose a namespace's policy and mandatory settings.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  # The Terraform files that an executor mounts, read one ConfigMap at a time.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+  # The CA, in its own two registrations.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [tfgate]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tfgate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tfgate}
+subjects:
+  - {kind: ServiceAccount, name: tfgate, namespace: tfgate-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tfgate
+  namespace: tfgate-system
+rules:
+  # The certificate Secret. Kubernetes can't limit create by name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [tfgate-certs]
+    verbs: [get, list, watch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tfgate
+  namespace: tfgate-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tfgate}
+subjects:
+  - {kind: ServiceAccount, name: tfgate, namespace: tfgate-system}

@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: tfgate
+  namespace: tfgate-system
+  labels: {app.kubernetes.io/name: tfgate}
+spec:
+  selector: {app.kubernetes.io/name: tfgate}
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+    - {name: metrics, port: 8080, targetPort: metrics}

@@ -1,0 +1,170 @@
+# Every webhook fails closed, so each one's matchConditions leave out whatever tfgate has no business
+# with, and every update that leaves the checked content as it was. An outage stops nothing else.
+# The server writes caBundle.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: tfgate
+webhooks:
+  - name: inject.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /mutate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+    matchConditions:
+      - name: annotated
+        expression: >-
+          object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: tfgate
+webhooks:
+  - name: pods.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /validate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+    matchConditions:
+      - name: annotated
+        expression: >-
+          object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+
+  - name: pod-updates.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /validate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods, pods/status], operations: [UPDATE], scope: Namespaced}
+    matchConditions:
+      - name: annotations-changed
+        expression: >-
+          [object.?metadata.?annotations.orValue({})].exists(now,
+          [oldObject.?metadata.?annotations.orValue({})].exists(was,
+          now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+          was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+
+  - name: ephemeral-containers.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /validate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods/ephemeralcontainers], operations: [UPDATE], scope: Namespaced}
+    matchConditions:
+      - name: annotated
+        expression: >-
+          oldObject.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - name: changed
+        expression: >-
+          object.spec.?ephemeralContainers != oldObject.spec.?ephemeralContainers
+
+  - name: workloads.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /validate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE, UPDATE], scope: Namespaced}
+      - {apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets], operations: [CREATE, UPDATE], scope: Namespaced}
+    matchConditions:
+      - name: annotated
+        expression: >-
+          object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/')) ||
+          object.spec.template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - name: new-or-changed
+        expression: >-
+          request.operation == 'CREATE' ||
+          object.spec.template.spec.?containers != oldObject.spec.template.spec.?containers ||
+          object.spec.template.spec.?initContainers != oldObject.spec.template.spec.?initContainers ||
+          object.spec.template.spec.?volumes != oldObject.spec.template.spec.?volumes ||
+          [object.spec.template.?metadata.?annotations.orValue({})].exists(now,
+          [oldObject.spec.template.?metadata.?annotations.orValue({})].exists(was,
+          now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+          was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+
+  - name: cronjobs.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /validate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [batch], apiVersions: [v1], resources: [cronjobs], operations: [CREATE, UPDATE], scope: Namespaced}
+    matchConditions:
+      - name: annotated
+        expression: >-
+          object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/')) ||
+          object.spec.jobTemplate.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/')) ||
+          object.spec.jobTemplate.spec.template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - name: new-or-changed
+        expression: >-
+          request.operation == 'CREATE' ||
+          object.spec.jobTemplate.spec.template.spec.?containers != oldObject.spec.jobTemplate.spec.template.spec.?containers ||
+          object.spec.jobTemplate.spec.template.spec.?initContainers != oldObject.spec.jobTemplate.spec.template.spec.?initContainers ||
+          object.spec.jobTemplate.spec.template.spec.?volumes != oldObject.spec.jobTemplate.spec.template.spec.?volumes ||
+          [object.spec.jobTemplate.spec.template.?metadata.?annotations.orValue({})].exists(now,
+          [oldObject.spec.jobTemplate.spec.template.?metadata.?annotations.orValue({})].exists(was,
+          now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+          was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+
+  - name: configmaps.tfgate.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: tfgate-system, name: tfgate, path: /validate}
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchLabels: {tfgate.dev/terraform: "true"}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE, UPDATE], scope: Namespaced}
+    matchConditions:
+      - name: labelled
+        expression: >-
+          object.metadata.?labels[?'tfgate.dev/terraform'].orValue('') == 'true'
+      - name: new-or-changed
+        expression: >-
+          request.operation == 'CREATE' ||
+          oldObject.metadata.?labels[?'tfgate.dev/terraform'].orValue('') != 'true' ||
+          object.?data != oldObject.?data ||
+          object.?binaryData != oldObject.?binaryData
