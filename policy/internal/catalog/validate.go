@@ -1,0 +1,206 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfgate/tfgate/policy/internal/custom"
+	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/rules"
+	"github.com/tfgate/tfgate/policy/internal/settings"
+)
+
+// A validator fills a catalog, and gathers what is wrong with its configuration.
+type validator struct {
+	*Catalog
+	definitions map[string]settings.Definition
+	problems    []string
+}
+
+func (v *validator) errorf(path, format string, args ...any) {
+	v.problems = append(v.problems, finding.Printable(path+": "+fmt.Sprintf(format, args...)))
+}
+
+func builtIn(id string) *rules.Rule {
+	all := rules.All()
+	if i := slices.IndexFunc(all, func(r rules.Rule) bool { return r.ID == id }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+// flatten lays a policy over those it extends.
+func (v *validator) flatten(name string) settings.Spec {
+	var chain []string
+	for at := name; at != ""; at = v.parent(at) {
+		if slices.Contains(chain, at) {
+			v.errorf("policy.policies."+name+".extends", "these extend each other: %s; break the loop", strings.Join(chain, ", "))
+			break
+		}
+		chain = append(chain, at)
+	}
+	spec := settings.Spec{Version: settings.Version, Name: name, Rules: map[string]settings.Actions{}, Custom: map[string]settings.Custom{}}
+	for _, at := range slices.Backward(chain) {
+		d := v.definitions[at]
+		if at == Restricted { // it sets its own rules afresh, whatever baseline was changed to
+			spec.Restricted = true
+			maps.DeleteFunc(spec.Rules, func(id string, _ settings.Actions) bool {
+				r := builtIn(id)
+				return r != nil && r.Class == rules.Restricted
+			})
+		}
+		for id, c := range d.Custom {
+			spec.Custom[id] = c
+			delete(spec.Rules, id)
+		}
+		for id, a := range d.Rules {
+			old := spec.Rules[id]
+			spec.Rules[id] = settings.Actions{Action: cmp.Or(a.Action, old.Action), Unknown: cmp.Or(a.Unknown, old.Unknown)}
+		}
+		extend(&spec.Providers, d.Providers)
+		extend(&spec.Modules, d.Modules)
+		extend(&spec.Resources, d.Resources)
+		extend(&spec.Backends, d.Backends)
+	}
+	return spec
+}
+
+func (v *validator) parent(name string) string {
+	switch name {
+	case Baseline:
+		return ""
+	case Restricted:
+		return Baseline
+	}
+	return cmp.Or(v.definitions[name].Extends, Baseline)
+}
+
+// extend replaces what is allowed, and adds to what is denied.
+func extend(list *settings.List, more settings.List) {
+	if more.Allow != nil {
+		list.Allow = more.Allow
+	}
+	list.Deny = slices.Concat(list.Deny, more.Deny)
+}
+
+func (v *validator) definition(name string, spec settings.Spec) {
+	path, d := "policy.policies."+name, v.definitions[name]
+	v.name(path, name)
+	switch _, known := v.definitions[d.Extends]; {
+	case d.Extends == "":
+	case name == Baseline, name == Restricted:
+		v.errorf(path+".extends", "%s is built in, and can't extend another policy; remove this", name)
+	case !known:
+		v.errorf(path+".extends", "%q is not a policy; %s", d.Extends, finding.Suggest(d.Extends, maps.Keys(v.definitions), "define it"))
+	}
+	for _, id := range slices.Sorted(maps.Keys(d.Rules)) {
+		v.ruleID(path+".rules."+id, id, slices.Collect(maps.Keys(spec.Custom)))
+		v.actions(path+".rules."+id, d.Rules[id].Action, d.Rules[id].Unknown)
+	}
+	v.list(path+".providers", d.Providers, true)
+	v.list(path+".modules", d.Modules, true)
+	v.list(path+".resources", d.Resources, false)
+	v.list(path+".backends", d.Backends, false)
+	for _, id := range slices.Sorted(maps.Keys(d.Custom)) {
+		v.custom(path+".custom."+id, id, d.Custom[id])
+	}
+}
+
+// name holds a name to what a label's value may be, since a namespace picks its policy by one.
+func (v *validator) name(path, name string) {
+	const letters, marks = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "-_."
+	if name == "" || len(name) > 63 || strings.Trim(name, letters+marks) != "" || strings.Trim(name, marks) != name {
+		v.errorf(path, "%q is not a valid name; use at most 63 letters and digits, with dashes between", name)
+	}
+}
+
+func (v *validator) ruleID(path, id string, own []string) {
+	r := builtIn(id)
+	switch {
+	case r != nil && r.Class == rules.Fixed:
+		v.errorf(path, "%s always denies, since what breaks it can't be checked; remove this", id)
+	case r == nil && !slices.Contains(own, id):
+		for _, r := range rules.All() {
+			own = append(own, r.ID)
+		}
+		v.errorf(path, "%q is not a rule; %s", id, finding.Suggest(id, slices.Values(own), "see docs/policy.md for the list"))
+	}
+}
+
+func (v *validator) actions(path, action, unknown string) {
+	for _, field := range [][2]string{{"action", action}, {"unknown", unknown}} {
+		if !slices.Contains([]string{"", settings.Deny, settings.Warn, settings.Off}, field[1]) {
+			v.errorf(path+"."+field[0], "%q is not an action; use deny, warn or off", field[1])
+		}
+	}
+}
+
+func (v *validator) list(path string, list settings.List, addresses bool) {
+	v.patterns(path+".allow", list.Allow, addresses)
+	v.patterns(path+".deny", list.Deny, addresses)
+}
+
+func (v *validator) patterns(path string, patterns []string, addresses bool) {
+	for i, pattern := range patterns {
+		switch at := fmt.Sprintf("%s[%d]", path, i); {
+		case pattern == "" || strings.ContainsAny(pattern, " \t\n,?[]^$"):
+			v.errorf(at, "%q can match nothing; give one name in each entry, with * for any text", pattern)
+		case addresses && pattern != "*" && !strings.Contains(pattern, "/"):
+			v.errorf(at, "%q is not a whole address; write one such as hashicorp/aws or example.com/acme/*", pattern)
+		}
+	}
+}
+
+func (v *validator) custom(path, id string, c settings.Custom) {
+	v.name(path, id)
+	if builtIn(id) != nil {
+		v.errorf(path, "%s is a built-in rule; choose another id", id)
+	}
+	if len(c.Resources) == 0 {
+		v.errorf(path+".resources", `list the resource types to check, or "*" for all`)
+	}
+	v.patterns(path+".resources", c.Resources, false)
+	v.actions(path, c.Action, c.Unknown)
+	rule := custom.New(id, c)
+	if strings.TrimSpace(c.Expression) == "" {
+		v.errorf(path+".expression", "give a CEL expression that is true of an acceptable resource")
+	} else if err := rule.Compile(); err != nil {
+		v.errorf(path+".expression", "%v", err)
+	}
+	v.rules[keyOf(id, c)] = rule
+}
+
+func (v *validator) exception(path string, e settings.Exception) {
+	if len(e.Namespaces) == 0 {
+		v.errorf(path+".namespaces", "list the namespaces that it is for")
+	}
+	if len(e.Rules) == 0 {
+		v.errorf(path+".rules", "list the rules that it turns off")
+	}
+	if strings.TrimSpace(e.Reason) == "" {
+		v.errorf(path+".reason", "say why it is needed")
+	}
+	var own []string
+	for key := range v.rules {
+		own = append(own, key.id)
+	}
+	for i, id := range e.Rules {
+		v.ruleID(fmt.Sprintf("%s.rules[%d]", path, i), id, own)
+	}
+	until, err := time.Parse(time.RFC3339, e.Expires)
+	if day, dayErr := time.Parse(time.DateOnly, e.Expires); dayErr == nil {
+		until = day.AddDate(0, 0, 1)
+	} else if err != nil {
+		v.errorf(path+".expires", "%q is not a date; write its last day, such as 2027-03-31", e.Expires)
+	}
+	for i, namespace := range e.Namespaces {
+		if namespace == "" || strings.Trim(namespace, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+			v.errorf(fmt.Sprintf("%s.namespaces[%d]", path, i), "%q is not a namespace; name each one in full", namespace)
+		}
+		v.exceptions[namespace] = append(v.exceptions[namespace], exception{e.Rules, until})
+	}
+}

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
+
+	"github.com/tfgate/tfgate/policy/internal/finding"
+)
+
+// OriginKind is the kind of place that a module comes from.
+type OriginKind uint8
+
+// The kinds of origin.
+const (
+	Unresolved OriginKind = iota // its source is invalid, or depends on an unknown value
+	Local                        // a relative path
+	Registry
+	Remote // anything else that the CLI fetches or copies: a URL, a repository, an absolute path
+)
+
+// Origin is where a module call's module comes from.
+type Origin struct {
+	Kind OriginKind
+	// Address is the source without credentials or query. A registry's is normalised, as Public leaves it.
+	Address string
+	// Query holds a remote source's parameters, such as ref.
+	Query   url.Values
+	Version string
+	// Murky says the source is spelt so that its host or path may not be what Address suggests.
+	Murky bool
+}
+
+// Redact drops the parts of a source address that may hold credentials.
+func Redact(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	scheme, rest, ok := strings.Cut(address, "://")
+	if !ok {
+		if user, after, ok := strings.Cut(address, "@"); ok && strings.Contains(user, ":") && !strings.Contains(user, "::") {
+			return after
+		}
+		return address
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 && authority[:at] != "git" {
+		rest = rest[at+1:]
+	}
+	return scheme + "://" + rest
+}
+
+// parseOrigin reports false for a source that neither CLI can make sense of.
+func parseOrigin(text string) (Origin, bool) {
+	if len(text) > longestAddress {
+		return Origin{}, false
+	}
+	slashed := strings.ReplaceAll(text, `\`, "/")
+	if strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../") {
+		return Origin{Kind: Local, Address: path.Clean(slashed)}, true
+	}
+	if module, err := tfaddr.ParseModuleSource(text); err == nil {
+		return Origin{Kind: Registry, Address: Public(module.String())}, true
+	}
+	o := Origin{Kind: Remote, Address: Redact(text)}
+	written, query, _ := strings.Cut(text, "?")
+	o.Murky = strings.ContainsAny(written, `#\%`) || strings.Contains(written+"/", "/../") || written != o.Address && !strings.Contains(written, "://")
+	o.Query, _ = url.ParseQuery(query) // what can't be read pins nothing
+	host, _, nested := strings.Cut(o.Address, "/")
+	hosted := nested && (host == "github.com" || host == "bitbucket.org" || strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, "googleapis.com"))
+	if hosted || strings.Contains(host, ":") || path.IsAbs(text) {
+		return o, true
+	}
+	return Origin{}, false
+}
+
+// ValidVersion reports whether text is a constraint on a module's or a CLI's version.
+func ValidVersion(text string) bool {
+	if len(text) > longestAddress {
+		return false
+	}
+	_, err := version.NewConstraint(text)
+	return err == nil
+}
+
+// BadVersion describes a constraint that can't be read.
+func BadVersion(text string, at hcl.Range) finding.Problem {
+	return finding.Problem{Rule: finding.InvalidVersion, At: at, Message: fmt.Sprintf("%q is not a version constraint", text), Remedy: `write one such as "~> 1.2"`}
+}
+
+func (l *Loader) origin(caller *Node, call *Block) Origin {
+	a := call.Attr("source")
+	text, known := l.text(caller, a)
+	if !known {
+		return Origin{}
+	}
+	o, ok := parseOrigin(text)
+	if !ok {
+		l.Log.Fail(finding.InvalidSource, a.Expr.Range(), fmt.Sprintf("%q is not a module source", Redact(text)), "start a local path with ./, or give a registry address or a URL")
+		return o
+	}
+	a = call.Attr("version")
+	switch o.Version, known = l.text(caller, a); {
+	case !known:
+	case o.Kind != Registry:
+		l.Log.Fail(finding.InvalidVersion, a.Range, "only a registry module can have a version", "remove it; pin a repository with ?ref=")
+	case !ValidVersion(o.Version):
+		l.Log.Add(BadVersion(o.Version, a.Expr.Range()))
+	}
+	return o
+}
+
+func (l *Loader) text(caller *Node, a *Attr) (string, bool) {
+	if a == nil {
+		return "", false
+	}
+	if text, ok := Literal(a.Expr); ok {
+		return text, true
+	}
+	return l.Early(caller, a)
+}

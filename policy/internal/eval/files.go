@@ -1,0 +1,221 @@
+package eval
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfgate/tfgate/policy/internal/expr"
+	"github.com/tfgate/tfgate/policy/internal/funcs"
+	"github.com/tfgate/tfgate/policy/internal/limit"
+	"github.com/tfgate/tfgate/policy/internal/source"
+)
+
+// Read is a call of a file function that reaches outside the modules and the mounts, or may.
+type Read struct {
+	At       hcl.Range
+	Function string
+	Unknown  bool
+}
+
+const (
+	// fileCost is the cost in steps of one look at the file system.
+	fileCost = 100
+	// largestRead is the largest file whose content is evaluated. That of a larger one stays unknown.
+	largestRead = 256 << 10
+	longestPath = 4096
+)
+
+func (r *Run) note(read Read) {
+	if !r.noted[read] {
+		r.noted[read] = true
+		r.Reads = append(r.Reads, read)
+	}
+}
+
+func (e *env) note(call *hclsyntax.FunctionCallExpr, unknown bool) {
+	if !e.early && (!unknown || !e.run.Machine.Unused) {
+		e.run.note(Read{At: call.NameRange, Function: call.Name, Unknown: unknown})
+	}
+}
+
+// Call implements expr.Env.
+func (e *env) Call(call *hclsyntax.FunctionCallExpr, name string, args []cty.Value) cty.Value {
+	r := e.run
+	reads := funcs.Find(name).Reads || name == "templatestring"
+	if !reads && name != "abspath" && name != "pathexpand" || args[0].IsNull() {
+		return cty.DynamicVal
+	}
+	if !args[0].IsKnown() || args[0].Type() != cty.String {
+		if reads {
+			e.note(call, true)
+		}
+		return cty.DynamicVal
+	}
+	text := args[0].AsString()
+	switch name {
+	case "abspath":
+		r.Machine.Taint |= expr.Loose
+		return cty.StringVal(r.Tree.Abs(text))
+	case "pathexpand": // the home folder is unknown, and file functions take ~ to be outside
+		r.Machine.Taint |= expr.Loose
+		return args[0]
+	case "templatestring":
+		return e.render(call, text, call.NameRange, args[1])
+	case "fileset":
+		return e.fileset(call, text, args[1])
+	}
+	if !e.mayRead(call, text) {
+		return cty.DynamicVal
+	}
+	return e.read(call, name, r.Tree.Rel(text), args)
+}
+
+// mayRead reports whether a path is within the modules, and notes the call if it isn't within the mounts either.
+func (e *env) mayRead(call *hclsyntax.FunctionCallExpr, name string) bool {
+	r := e.run
+	if strings.HasPrefix(name, "~") || len(name) > longestPath {
+		e.note(call, false)
+		return false
+	}
+	if !r.spend(fileCost*(1+strings.Count(r.Tree.Abs(name), "/")/4)+len(r.Nodes), call.NameRange) {
+		return false
+	}
+	target := r.Tree.Real(name)
+	holds := func(folder string) bool { return source.Within(target, folder) }
+	if slices.ContainsFunc(r.moduleFolders(), holds) {
+		return true
+	}
+	if !slices.ContainsFunc(r.Input.Mounts, func(mount string) bool { return holds(r.Tree.Real(mount)) }) {
+		e.note(call, false)
+	}
+	return false
+}
+
+func (r *Run) moduleFolders() []string {
+	if r.bounds != nil {
+		return r.bounds
+	}
+	r.bounds = []string{r.Tree.Real(".")}
+	if r.Input.Installed != "" {
+		r.bounds = append(r.bounds, r.Tree.Real(path.Join("/", r.Input.Installed, "modules")))
+	}
+	for _, n := range r.Nodes {
+		if n.Module != nil && n.Parent != nil {
+			r.bounds = append(r.bounds, r.Tree.Real(n.Dir))
+		}
+	}
+	return r.bounds
+}
+
+// read evaluates a function of a file within the modules. One that is missing may yet be generated.
+func (e *env) read(call *hclsyntax.FunctionCallExpr, function, name string, args []cty.Value) cty.Value {
+	r := e.run
+	size, err := r.Tree.Size(name)
+	switch {
+	case err != nil:
+		return cty.DynamicVal
+	case function == "fileexists":
+		return cty.True
+	case size > largestRead || r.Machine.Meter.Used(limit.Files) > limit.Files.Max()/2 || r.Machine.Meter.Used(limit.Bytes) > limit.Bytes.Max()/2:
+		if function == "templatefile" {
+			e.note(call, true)
+		}
+		return cty.DynamicVal
+	}
+	data, err := r.Tree.Read(name)
+	if err != nil || !r.spend(len(data)/funcs.TextUnit, call.NameRange) {
+		return cty.DynamicVal
+	}
+	r.Machine.Taint |= expr.Sensitive // nothing says what a file holds
+	switch function {
+	case "templatefile":
+		return e.render(call, string(data), source.Start(name), args[1])
+	case "file":
+		if utf8.Valid(data) {
+			return cty.StringVal(string(data))
+		}
+		return cty.DynamicVal
+	}
+	return cty.StringVal(encode(function, data))
+}
+
+func encode(function string, data []byte) string {
+	switch {
+	case strings.HasSuffix(function, "md5"):
+		sum := md5.Sum(data)
+		data = sum[:]
+	case strings.HasSuffix(function, "sha1"):
+		sum := sha1.Sum(data)
+		data = sum[:]
+	case strings.HasSuffix(function, "sha256"):
+		sum := sha256.Sum256(data)
+		data = sum[:]
+	case strings.HasSuffix(function, "sha512"):
+		sum := sha512.Sum512(data)
+		data = sum[:]
+	}
+	if strings.HasPrefix(function, "filebase64") {
+		return base64.StdEncoding.EncodeToString(data)
+	}
+	return hex.EncodeToString(data)
+}
+
+// A templateEnv gives a template its variables, and the functions of the module that renders it.
+type templateEnv struct {
+	*env
+	variables cty.Value
+	// call is where the template's own file functions are reported, if it has no file of its own.
+	call *hclsyntax.FunctionCallExpr
+}
+
+// Reference implements expr.Env.
+func (t templateEnv) Reference(ref hcl.Traversal) (cty.Value, int) {
+	v, diags := hcl.GetAttr(t.variables, ref.RootName(), nil)
+	if diags.HasErrors() {
+		return cty.DynamicVal, 1
+	}
+	return v, 1
+}
+
+// Call implements expr.Env.
+func (t templateEnv) Call(call *hclsyntax.FunctionCallExpr, name string, args []cty.Value) cty.Value {
+	if t.call != nil {
+		call = &hclsyntax.FunctionCallExpr{Name: call.Name, NameRange: t.call.NameRange}
+	}
+	return t.env.Call(call, name, args)
+}
+
+// render evaluates a template. Its own mistakes are left to the CLI.
+func (e *env) render(call *hclsyntax.FunctionCallExpr, text string, at hcl.Range, variables cty.Value) cty.Value {
+	r := e.run
+	key := at.String() + text
+	template, parsed := r.templates[key]
+	if !parsed {
+		if !r.spend(fileCost+2*len(text), call.NameRange) {
+			return cty.DynamicVal
+		}
+		template, _ = source.Template(text, at, r.Machine.Meter)
+		r.templates[key] = template
+	}
+	if template == nil {
+		return cty.DynamicVal
+	}
+	inner := templateEnv{env: e, variables: variables}
+	if at == call.NameRange {
+		inner.call = call
+	}
+	v, _ := r.Machine.Eval(template, &expr.Scope{Env: inner})
+	return v
+}

@@ -1,0 +1,235 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/expr"
+	"github.com/tfgate/tfgate/policy/internal/finding"
+)
+
+// The cost in steps of what is made for each instance.
+const (
+	blockCost    = 10
+	instanceCost = 60
+)
+
+// An instance is one copy of a module. It works out each named value once, when first asked.
+type instance struct {
+	run     *Run
+	node    *config.Node
+	parent  *instance
+	caller  repetition // the scope of the call's arguments
+	address string
+	life    life
+	scope   *expr.Scope
+	cells   map[*config.Block]*cell
+	calls   map[*config.Block]*call
+	// early is set while modules are still being loaded. Nothing is reported then.
+	early bool
+}
+
+// A cell is a named value. It is unknown while it is being worked out, which ends a cycle.
+type cell struct {
+	value cty.Value
+	taint expr.Taint
+}
+
+type call struct {
+	expansion
+	instances []*instance
+}
+
+func (r *Run) newInstance(n *config.Node, parent *instance, caller repetition) *instance {
+	in := &instance{
+		run: r, node: n, parent: parent, caller: caller, life: caller.life,
+		cells: map[*config.Block]*cell{}, calls: map[*config.Block]*call{},
+	}
+	in.scope = &expr.Scope{Env: &env{instance: in}}
+	if parent != nil {
+		in.address = parent.address + n.Call.Address() + caller.suffix + "."
+	}
+	return in
+}
+
+// evaluate evaluates one argument apart from whatever led to it, and reports its error.
+func (in *instance) evaluate(a *config.Attr, s *expr.Scope, l life) cell {
+	m := in.run.Machine
+	taint, unused := m.Taint, m.Unused
+	m.Taint, m.Unused = 0, l.existence == absent
+	v, err := m.Eval(a.Expr, s)
+	c := cell{v, m.Taint}
+	m.Taint, m.Unused = taint, unused
+	if err != nil {
+		in.report(finding.Problem{Rule: finding.InvalidExpression, At: err.At, Message: err.Message, Remedy: "correct the expression, or the values it uses"}, c.taint, l)
+	}
+	return c
+}
+
+func (in *instance) report(p finding.Problem, taint expr.Taint, l life) {
+	if !in.early {
+		in.run.report(p, taint, l)
+	}
+}
+
+func (in *instance) once(b *config.Block, compute func() cell) cty.Value {
+	c := in.cells[b]
+	if c == nil {
+		c = &cell{value: cty.DynamicVal}
+		in.cells[b] = c
+		*c = compute()
+	}
+	in.run.Machine.Taint |= c.taint
+	return c.value
+}
+
+func (in *instance) local(b *config.Block) cty.Value {
+	return in.once(b, func() cell { return in.evaluate(b.Args[0], in.scope, in.life) })
+}
+
+func (in *instance) output(b *config.Block) cty.Value {
+	return in.once(b, func() cell {
+		a := b.Attr("value")
+		if a == nil {
+			return cell{value: cty.DynamicVal}
+		}
+		c := in.evaluate(a, in.scope, in.life)
+		c.taint |= expr.Input
+		if b.Attr("sensitive").Is(true) {
+			c.taint |= expr.Sensitive
+		}
+		if b.Attr("type") != nil {
+			c.value = cty.DynamicVal
+		}
+		return c
+	})
+}
+
+// call returns the instances of a module call. If there are none, one stands in, so that its file functions are seen.
+func (in *instance) call(b *config.Block) *call {
+	if c := in.calls[b]; c != nil {
+		return c
+	}
+	c := &call{}
+	in.calls[b] = c
+	if child := in.node.Children[b.Name()]; !in.early && child != nil && child.Module != nil && child.Call == b {
+		c.expansion = in.repeat(b, true)
+		for _, rep := range c.list {
+			c.instances = append(c.instances, in.run.newInstance(child, in, rep))
+		}
+	}
+	return c
+}
+
+// outputs returns all that a module instance gives its caller.
+func (in *instance) outputs() cty.Value {
+	if !in.node.Whole || !in.run.spend(len(in.node.Blocks), in.node.Call.Range) {
+		return cty.DynamicVal
+	}
+	values := map[string]cty.Value{}
+	for _, b := range in.node.Of("output") {
+		values[b.Name()] = in.output(b)
+	}
+	in.run.spend(blockCost*len(values), in.node.Call.Range)
+	return cty.ObjectVal(values)
+}
+
+// module returns the value of module.NAME, or of its output if names goes on to one, and how many names that took.
+func (in *instance) module(b *config.Block, names []string) (cty.Value, int) {
+	c := in.call(b)
+	in.run.Machine.Taint |= c.taint
+	switch {
+	case len(c.instances) == 0:
+		return cty.DynamicVal, 2
+	case c.kind == single && len(names) > 2:
+		child := c.instances[0]
+		if output := child.node.Declared["output."+names[2]]; output != nil {
+			return child.output(output), 3
+		}
+		if child.node.Whole {
+			return cty.EmptyObjectVal, 2
+		}
+		return cty.DynamicVal, 2
+	}
+	return in.once(b, func() cell {
+		m := in.run.Machine
+		outer := m.Taint
+		m.Taint = c.taint
+		v := c.value()
+		taint := m.Taint
+		m.Taint = outer
+		return cell{v, taint}
+	}), 2
+}
+
+func (c *call) value() cty.Value {
+	var list []cty.Value
+	byKey := map[string]cty.Value{}
+	for i, child := range c.instances[:c.count] {
+		list = append(list, child.outputs())
+		byKey[c.list[i].key] = list[i]
+	}
+	switch c.kind {
+	case single:
+		return list[0]
+	case counted:
+		return cty.TupleVal(list)
+	case keyed:
+		return cty.ObjectVal(byKey)
+	}
+	return cty.DynamicVal
+}
+
+// An env is a module instance as the expressions of one block instance see it.
+type env struct {
+	*instance
+	// repeater is "each", "count" or the iterator of a dynamic block, and outer holds the enclosing ones.
+	repeater string
+	cell     cell
+	outer    *env
+}
+
+// bind returns a scope in which a name stands for one round of a repetition.
+func bind(s *expr.Scope, name string, c cell) *expr.Scope {
+	outer, _ := s.Env.(*env)
+	c.taint |= expr.Input
+	return &expr.Scope{Env: &env{outer.instance, name, c, outer}}
+}
+
+// Reference implements expr.Env. What a provider computes is unknown, and so is anything undeclared.
+func (e *env) Reference(t hcl.Traversal) (cty.Value, int) {
+	for bound := e; bound != nil; bound = bound.outer {
+		if bound.repeater == t.RootName() {
+			e.run.Machine.Taint |= bound.cell.taint
+			return bound.cell.value, 1
+		}
+	}
+	names := config.Names(t)
+	if len(names) < 2 {
+		return cty.DynamicVal, len(t)
+	}
+	switch names[0] {
+	case "var":
+		return e.variable(names[1]), 2
+	case "local":
+		if b := e.node.Declared["local."+names[1]]; b != nil {
+			return e.local(b), 2
+		}
+	case "module":
+		if b := e.node.Declared["module."+names[1]]; b != nil {
+			return e.module(b, names)
+		}
+	case "path":
+		switch names[1] {
+		case "module":
+			return cty.StringVal(e.node.Dir), 2
+		case "root":
+			return cty.StringVal("."), 2
+		case "cwd":
+			e.run.Machine.Taint |= expr.Loose
+			return cty.StringVal(e.run.Tree.Abs(".")), 2
+		}
+	}
+	return cty.DynamicVal, len(t)
+}

@@ -1,0 +1,147 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfgate/tfgate/policy/internal/funcs"
+	"github.com/tfgate/tfgate/policy/internal/limit"
+)
+
+func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Error) {
+	name, f := strings.TrimPrefix(e.Name, "core::"), funcs.Find(e.Name)
+	if (name == "try" || name == "can") && len(e.Args) > 0 && !e.ExpandFinal {
+		return m.attempt(name, e, s)
+	}
+	args, countable, err := m.arguments(e, f, s)
+	switch {
+	case err != nil, f == nil, !m.spend(callCost, e.NameRange):
+		return cty.DynamicVal, err
+	case !countable:
+		args = slices.Repeat([]cty.Value{cty.DynamicVal}, f.Min)
+	case len(args) < f.Min || f.Max >= 0 && len(args) > f.Max:
+		return cty.DynamicVal, &Error{e.NameRange, name + " is given the wrong number of arguments"}
+	}
+	if name == "sensitive" {
+		m.Taint |= Sensitive
+	}
+	for i := 0; i < len(args) && len(f.Params) > 0; i++ {
+		var err error
+		if args[i], err = m.Convert(args[i], f.Params[min(i, len(f.Params)-1)], nil, e.NameRange); err != nil {
+			return cty.DynamicVal, &Error{e.Range(), fmt.Sprintf("argument %d of %s: %v", i+1, name, err)}
+		}
+	}
+	switch {
+	case f.Call == nil && s.Env != nil:
+		return s.Env.Call(e, name, args), nil
+	case f.Call == nil, !countable:
+		return cty.DynamicVal, nil
+	}
+	return m.apply(e, name, f, args)
+}
+
+// arguments evaluates a call's arguments, and reports whether their number is known.
+func (m *Machine) arguments(e *hclsyntax.FunctionCallExpr, f *funcs.Func, s *Scope) ([]cty.Value, bool, *Error) {
+	if f != nil && f.Shallow && len(e.Args) > 0 && !e.ExpandFinal {
+		head, headErr := m.peek(e.Args[0], s)
+		rest, err := m.each(e.Args[1:], s)
+		return append([]cty.Value{head}, rest...), true, first(headErr, err)
+	}
+	args, err := m.each(e.Args, s)
+	if err != nil || !e.ExpandFinal {
+		return args, true, err
+	}
+	last := args[len(args)-1]
+	if !Countable(last) {
+		return nil, false, nil
+	}
+	if last.IsNull() || !funcs.IsSequence(last.Type()) {
+		return nil, false, &Error{e.Range(), "only a list can be expanded with ..."}
+	}
+	return append(args[:len(args)-1], last.AsValueSlice()...), true, nil
+}
+
+func (m *Machine) apply(e *hclsyntax.FunctionCallExpr, name string, f *funcs.Func, args []cty.Value) (cty.Value, *Error) {
+	at := e.NameRange
+	if f.Unifies && !m.payToUnify(args, e) {
+		return cty.DynamicVal, nil
+	}
+	if !f.Shallow {
+		for _, arg := range args {
+			m.spend(f.Weight*m.Pay(arg, at), at)
+		}
+	}
+	if f.Grows != nil && m.Meter.Stopped() == nil {
+		size := f.Grows(args)
+		m.Meter.Allow(limit.ValueSize, size, at)
+		m.spend(size, at)
+	}
+	if m.Meter.Stopped() != nil || f.Work != nil && !m.spend(f.Work(args), at) {
+		return cty.DynamicVal, nil
+	}
+	v, err := safely(func() (cty.Value, error) { return f.Call(args) })
+	if err == nil {
+		if name == "range" && v.IsKnown() {
+			m.spend(operatorCost*v.LengthInt(), at)
+		}
+		return v, nil
+	}
+	if errors.Is(err, funcs.ErrNumber) {
+		m.Meter.Exceed(limit.NumberExponent, at)
+	}
+	if name == "range" && strings.Contains(err.Error(), "more than 1024") {
+		m.spend(operatorCost*1024, at)
+		return cty.DynamicVal, &Error{e.Range(), "range is over the CLIs' own limit of 1024 elements"}
+	}
+	// The CLI knows types that are unknown here, so a failure counts only on values known in full.
+	_, panicked := errors.AsType[function.PanicError](err)
+	if panicked || slices.ContainsFunc(args, func(arg cty.Value) bool { return !f.Shallow && !arg.IsWhollyKnown() }) {
+		return cty.DynamicVal, nil
+	}
+	return cty.DynamicVal, &Error{e.Range(), name + " fails on these arguments"} // the library's reason may quote them
+}
+
+// payToUnify reports whether finding a type common to the arguments is affordable.
+func (m *Machine) payToUnify(args []cty.Value, e *hclsyntax.FunctionCallExpr) bool {
+	types := make([]cty.Type, len(args))
+	tuples := false
+	for i, arg := range args {
+		types[i] = arg.Type()
+		tuples = tuples || types[i].IsTupleType()
+	}
+	if tuples && strings.HasSuffix(e.Name, "concat") { // its result is then a tuple, with no common type
+		return true
+	}
+	cost := unifyCost(types...)
+	return cost <= 10*mostUnifyCost && m.spend(cost, e.NameRange)
+}
+
+// attempt evaluates try and can.
+func (m *Machine) attempt(name string, e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Error) {
+	unsure := false
+	for _, arg := range e.Args {
+		v, err := m.Eval(arg, s)
+		switch {
+		case err != nil:
+		case unsure || !v.IsWhollyKnown():
+			unsure = true // it may yet fail, so the later arguments may run
+		case name == "can":
+			return cty.True, nil
+		default:
+			return v, nil
+		}
+	}
+	switch {
+	case unsure:
+		return cty.DynamicVal, nil
+	case name == "can":
+		return cty.False, nil
+	}
+	return cty.DynamicVal, &Error{e.Range(), "every argument of try fails"}
+}

@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/settings"
+)
+
+// allowedModules holds the source of each module that isn't a relative path against the policy's list.
+func allowedModules(c *Check) {
+	list := c.Spec.Modules
+	if list.Empty() {
+		return
+	}
+	for n := range c.calls {
+		o, a := n.Origin, n.Call.Attr("source")
+		switch {
+		case a == nil, o.Kind == config.Local:
+		case o.Kind == config.Unresolved:
+			c.add(finding.Problem{At: a.Range, Unknown: true, Message: "the source of " + n.Call.Address() + " can't be known", Remedy: "build it from known values"})
+		case o.Murky:
+			c.fail(a.Range, "the source of "+n.Call.Address()+" can't be held against the policy's list", `write it without .., #, % or \`)
+		default:
+			if verdict := list.Judge(func(pattern string) bool { return matchesModule(pattern, o) }); verdict != settings.Admitted {
+				message, remedy := refusal(c, verdict, "modules from "+o.Address, list)
+				c.fail(a.Range, message, remedy)
+			}
+		}
+	}
+}
+
+func matchesModule(pattern string, o config.Origin) bool {
+	pattern, patternFolder := location(pattern)
+	where, folder := location(o.Address)
+	public := o.Kind == config.Registry && !hasHost(where)
+	if pattern != "*" && !strings.HasPrefix(pattern, "/") && hasHost(pattern) == public {
+		return false
+	}
+	return settings.Match(pattern, where) && (patternFolder == "" || settings.Match(patternFolder, folder))
+}
+
+// location reduces the many spellings of a source to host/path, and the folder within the package.
+func location(address string) (where, folder string) {
+	address = strings.ToLower(address)
+	if _, rest, forced := strings.Cut(address, "::"); forced {
+		address = rest
+	}
+	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
+		address = rest
+	} else if strings.HasPrefix(address, "git@") {
+		address = strings.Replace(address, ":", "/", 1)
+	}
+	where, folder, _ = strings.Cut(strings.TrimPrefix(address, "git@"), "//")
+	return config.Public(strings.TrimSuffix(strings.TrimSuffix(where, "/"), ".git")), folder
+}

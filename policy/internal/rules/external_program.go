@@ -1,0 +1,43 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+)
+
+// customProvider is tfgate's own provider, whose resources are handler programs.
+const customProvider = "tfgate.local/tfgate/custom"
+
+// runsPrograms reports whether a provider is the external one, from any registry or publisher, or the custom one.
+func runsPrograms(provider string) bool {
+	return provider == customProvider || strings.HasSuffix(provider, "/external")
+}
+
+// externalProgram reports the ways, other than provisioners, in which a configuration names a program to run.
+func externalProgram(c *Check) {
+	const remedy = "use a provider's own resource or data source"
+	reported := map[alias]bool{}
+	var unused []use
+	for u := range c.providerUses {
+		switch {
+		case u.block != nil && u.block.IsResource() && (runsPrograms(u.source) || u.block.Labels[0] == "local_command"):
+			reported[alias{u.module, u.source}] = true
+			c.fail(u.at, fmt.Sprintf("%s runs a program through %s", u.block.Address(), u.source), remedy)
+		case runsPrograms(u.source):
+			unused = append(unused, u)
+		}
+	}
+	for _, u := range unused {
+		if key := (alias{u.module, u.source}); !reported[key] {
+			reported[key] = true
+			c.fail(u.at, "provider "+u.source+" runs programs", "remove it")
+		}
+	}
+	for _, b := range c.blocks {
+		for _, part := range b.Blocks {
+			if b.Type == "encryption" && part.Labels[0] == "external" {
+				c.fail(part.Range, "an external "+part.Type+" runs a program", "use a built-in one")
+			}
+		}
+	}
+}

@@ -1,0 +1,23 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/tfgate/tfgate/policy/internal/finding"
+)
+
+// fileAccess reports file functions that can read the executor's own files, such as its service account token.
+func fileAccess(c *Check) {
+	for _, read := range c.Reads {
+		p := finding.Problem{At: read.At, Unknown: read.Unknown}
+		switch {
+		case !read.Unknown:
+			p.Message, p.Remedy = read.Function+" reads outside the module", "keep the file in the module, or in an injected mount"
+		case strings.HasPrefix(read.Function, "templates"):
+			p.Message, p.Remedy = read.Function+" renders a template that can't be known, and may read any file", "build the template from known values"
+		default:
+			p.Message, p.Remedy = read.Function+" reads a path that can't be known", "build it from path.module and known values"
+		}
+		c.add(p)
+	}
+}

@@ -1,0 +1,231 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/finding"
+)
+
+// invalidAddress denies malformed addresses in the arguments that are read as written, and ones that contradict each other.
+func invalidAddress(c *Check) {
+	for _, m := range c.Modules {
+		taken := map[string]string{}
+		for _, b := range m.Blocks {
+			checkProviderRefs(c, b)
+			checkDependsOn(c, b.Attr("depends_on"))
+			checkIgnoreChanges(c, b.Block("lifecycle").Attr("ignore_changes"))
+			checkTriggers(c, b.Block("lifecycle").Attr("replace_triggered_by"))
+			switch b.Type {
+			case "moved":
+				checkMoved(c, b, taken)
+			case "removed":
+				checkRemoved(c, m, b)
+			case "import":
+				checkImportTarget(c, b, taken)
+			}
+		}
+	}
+}
+
+// providerPairs returns the entries of a module call's providers argument.
+func providerPairs(call *config.Block) []hclsyntax.ObjectConsItem {
+	if a := call.Attr("providers"); a != nil {
+		if object, ok := a.Expr.(*hclsyntax.ObjectConsExpr); ok {
+			return object.Items
+		}
+	}
+	return nil
+}
+
+func checkProviderRefs(c *Check, b *config.Block) {
+	check := func(e hclsyntax.Expression) config.ProviderRef {
+		ref, ok := config.ParseProviderRef(e)
+		if !ok || !config.ValidLocalName(ref.Name) || ref.Keyed && c.terraformOnly() {
+			c.fail(e.Range(), "this is not a provider configuration", "write NAME or NAME.ALIAS")
+		}
+		return ref
+	}
+	if a := b.Attr("provider"); a != nil {
+		check(a.Expr)
+	} else if b.IsResource() && !config.ValidLocalName(strings.ToLower(b.Provider().Name)) {
+		c.fail(b.Range, fmt.Sprintf("the type %q doesn't start with a provider's name", b.Labels[0]), "correct it, or set provider")
+	}
+	if a := b.Attr("providers"); a != nil {
+		if _, ok := a.Expr.(*hclsyntax.ObjectConsExpr); !ok {
+			c.fail(a.Expr.Range(), "providers must be a map, written out", "write { aws = aws.west }")
+		}
+	}
+	seen := map[config.ProviderRef]bool{}
+	for _, pair := range providerPairs(b) {
+		check(pair.ValueExpr)
+		inner := check(pair.KeyExpr)
+		if seen[inner] {
+			c.fail(pair.KeyExpr.Range(), inner.String()+" is passed twice", "keep one")
+		}
+		seen[inner] = true
+	}
+}
+
+// items returns the elements of an argument that must be a list, written out.
+func items(c *Check, a *config.Attr) []hclsyntax.Expression {
+	if a == nil {
+		return nil
+	}
+	list, ok := a.Expr.(*hclsyntax.TupleConsExpr)
+	if !ok {
+		c.fail(a.Expr.Range(), a.Name+" must be a list, written out", "put each entry between [ and ]")
+		return nil
+	}
+	return list.Exprs
+}
+
+func checkDependsOn(c *Check, a *config.Attr) {
+	for _, e := range items(c, a) {
+		if _, ok := e.(*hclsyntax.ScopeTraversalExpr); !ok {
+			c.fail(e.Range(), "depends_on takes plain references, not expressions", "name a whole resource or module")
+		}
+	}
+}
+
+func checkIgnoreChanges(c *Check, a *config.Attr) {
+	if a.Word() == "all" {
+		return
+	}
+	for _, e := range items(c, a) {
+		if _, diags := hcl.RelTraversalForExpr(e); diags.HasErrors() {
+			c.fail(e.Range(), "ignore_changes takes the names of attributes", "name one, or write ignore_changes = all")
+		}
+	}
+}
+
+func checkTriggers(c *Check, a *config.Attr) {
+	for _, e := range items(c, a) {
+		refs, _ := config.Uses(e)
+		resources, others := 0, 0
+		for _, t := range refs {
+			switch r := parseReference(t); {
+			case r.root == "resource", r.root == "data":
+				resources++
+			case r.address != "each.key" && r.address != "count.index":
+				others++
+			}
+		}
+		if resources != 1 || others > 0 {
+			c.fail(e.Range(), "replace_triggered_by takes one resource in each entry", "to follow another value, keep it in a terraform_data resource")
+		}
+	}
+}
+
+// A target is an address in a moved, removed or import block.
+type target struct {
+	text          string // empty if it has a computed key
+	module, keyed bool
+	mode          string
+	nested        bool // it is within a called module
+}
+
+func parseTarget(c *Check, a *config.Attr, computedKeys bool) (target, bool) {
+	if a == nil {
+		return target{}, false
+	}
+	steps, static := targetSteps(a.Expr)
+	t, rest := target{mode: "resource"}, steps
+	skipKey := func() {
+		if len(rest) > 0 && strings.HasPrefix(rest[0], "[") {
+			rest, t.keyed = rest[1:], true
+		}
+	}
+	named := func(n int) bool {
+		return len(rest) >= n && !slices.ContainsFunc(rest[:n], func(s string) bool { return strings.HasPrefix(s, "[") })
+	}
+	for named(2) && rest[0] == "module" {
+		rest, t.nested = rest[2:], true
+		skipKey()
+	}
+	t.module = t.nested && len(rest) == 0
+	if named(3) && (rest[0] == "data" || rest[0] == "ephemeral" || rest[0] == "resource") {
+		t.mode, rest = rest[0], rest[1:]
+	}
+	valid := t.module || named(2) && rest[0] != "data"
+	if valid && !t.module {
+		rest = rest[2:]
+		skipKey()
+	}
+	if !valid || len(rest) > 0 || !static && !computedKeys {
+		c.fail(a.Expr.Range(), a.Name+" is not the address of a resource or module", "write one such as aws_instance.web or module.db, without quotes")
+		return t, false
+	}
+	if static {
+		t.text = strings.Join(steps, ".")
+	}
+	return t, true
+}
+
+// targetSteps spells out an address, and reports whether all its keys are literal.
+func targetSteps(e hclsyntax.Expression) (steps []string, static bool) {
+	var tail hcl.Traversal
+	switch e := e.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		tail, static = e.Traversal, true
+	case *hclsyntax.RelativeTraversalExpr:
+		steps, static = targetSteps(e.Source)
+		tail = e.Traversal
+	case *hclsyntax.IndexExpr:
+		steps, _ = targetSteps(e.Collection)
+		steps = append(steps, "[]")
+	default:
+		steps = []string{"[]"}
+	}
+	for _, step := range tail {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			steps = append(steps, "["+index.Key.GoString()+"]")
+		} else {
+			steps = append(steps, config.Names(hcl.Traversal{step})...)
+		}
+	}
+	return steps, static
+}
+
+func checkMoved(c *Check, b *config.Block, taken map[string]string) {
+	from, okFrom := parseTarget(c, b.Attr("from"), false)
+	to, okTo := parseTarget(c, b.Attr("to"), false)
+	switch earlier, moved := taken["moved "+from.text]; {
+	case !okFrom || !okTo:
+	case from.module != to.module:
+		c.fail(b.Range, "a resource can't move to a module's address, nor a module to a resource's", "make from and to the same kind")
+	case moved && earlier != to.text:
+		c.add(finding.Problem{At: b.Range, Message: "another moved block has the same from, which fails a plan", Remedy: "keep one", Advisory: true})
+	default:
+		taken["moved "+from.text] = to.text
+	}
+}
+
+func checkRemoved(c *Check, m *config.Module, b *config.Block) {
+	from, ok := parseTarget(c, b.Attr("from"), false)
+	switch {
+	case !ok:
+	case from.keyed, from.mode != "resource":
+		c.fail(b.Attr("from").Expr.Range(), "removed takes a whole managed resource or module", "drop the key, or the block")
+	case m.Declared[from.text] != nil:
+		c.add(finding.Problem{At: b.Range, Message: from.text + " is removed but still declared, which fails a plan", Remedy: "delete its block", Advisory: true})
+	}
+}
+
+func checkImportTarget(c *Check, b *config.Block, taken map[string]string) {
+	to, ok := parseTarget(c, b.Attr("to"), true)
+	_, twice := taken["import "+to.text]
+	switch {
+	case !ok:
+	case to.module, to.mode != "resource":
+		c.fail(b.Attr("to").Expr.Range(), "only a managed resource can be imported", "name one")
+	case twice && to.text != "" && b.Attr("for_each") == nil:
+		c.fail(b.Range, "another import block has the same to", "keep one")
+	}
+	taken["import "+to.text] = ""
+}

@@ -1,0 +1,17 @@
+package rules
+
+import (
+	"github.com/tfgate/tfgate/policy/internal/config"
+)
+
+// invalidVersion denies constraints that can't be read. Loading covers those on modules and required providers.
+func invalidVersion(c *Check) {
+	for _, b := range c.blocks {
+		if a := b.Attr("required_version"); a != nil && a.Const.IsKnown() && !a.Const.IsNull() && !config.ValidVersion(a.Text()) {
+			c.add(config.BadVersion(a.Text(), a.Expr.Range()))
+		}
+		if a := b.Attr("version"); a != nil && b.Type == "provider" {
+			config.CheckProviderVersion(c.Log, a.Text(), a.Expr.Range())
+		}
+	}
+}

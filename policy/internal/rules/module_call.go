@@ -1,0 +1,80 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/limit"
+)
+
+// moduleCall denies a call that doesn't fit its module's variables and providers.
+func moduleCall(c *Check) {
+	for n := range c.distinctCalls {
+		if !c.Machine.Meter.Spend(limit.Steps, len(n.Blocks), n.Call.Range) {
+			return
+		}
+		checkInputs(c, n)
+		checkPassedProviders(c, n)
+	}
+}
+
+func checkInputs(c *Check, n *config.Node) {
+	given := map[string]bool{}
+	for _, a := range n.Call.Args {
+		given[a.Name] = true
+		if n.Variables[a.Name] == nil {
+			c.failIfWhole(n.Module, a.Range, fmt.Sprintf("%s has no variable %q", n.Call.Address(), a.Name), c.Log.Suggest(a.Name, maps.Keys(n.Variables), "remove the argument"))
+		}
+	}
+	var missing []string
+	for _, b := range n.Of("variable") {
+		if b.Attr("default") == nil && !given[b.Name()] {
+			missing = append(missing, b.Name())
+		}
+	}
+	if len(missing) > 0 {
+		c.failIfWhole(n.Parent.Module, n.Call.Range, fmt.Sprintf("%s needs a value for %s", n.Call.Address(), strings.Join(missing, ", ")), "add what is missing")
+	}
+}
+
+func checkPassedProviders(c *Check, n *config.Node) {
+	passed := map[string]bool{}
+	for _, pair := range providerPairs(n.Call) {
+		inner, okInner := config.ParseProviderRef(pair.KeyExpr)
+		outer, okOuter := config.ParseProviderRef(pair.ValueExpr)
+		passed[inner.String()] = true
+		wants, has := n.Source(inner.Name), n.Parent.Source(outer.Name)
+		switch {
+		case !okInner || !okOuter:
+		case configured(n.Declared["provider."+inner.String()]):
+			c.fail(pair.KeyExpr.Range(), fmt.Sprintf("%s configures provider %s itself", n.Call.Address(), inner), "don't pass it")
+		case wants != has && n.Parent.Source(inner.Name) != wants:
+			c.failIfWhole(n.Parent.Module, pair.ValueExpr.Range(), fmt.Sprintf("%s expects %s, not %s", n.Call.Address(), wants, has), "give both the same source in required_providers")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Required)) {
+		for _, wanted := range n.Required[name].Aliases {
+			if !passed[wanted] && !configured(n.Declared["provider."+wanted]) {
+				c.fail(n.Call.Range, fmt.Sprintf("%s needs the provider %s", n.Call.Address(), wanted), "pass it in providers")
+			}
+		}
+	}
+	if !slices.ContainsFunc(n.Of("provider"), configured) {
+		return
+	}
+	for above := n; above.Call != nil; above = above.Parent {
+		for _, a := range []*config.Attr{above.Call.Attr("count"), above.Call.Attr("for_each"), above.Call.Enabled(), above.Call.Attr("depends_on")} {
+			if a != nil && (a.Name != "depends_on" || len(a.Refs) > 0) {
+				c.fail(a.Range, fmt.Sprintf("%s configures a provider, so it can't be called with %s", n.Call.Address(), a.Name), "move the provider block to the root module")
+			}
+		}
+	}
+}
+
+// configured reports whether a provider block sets anything. An empty one only stands for a passed configuration.
+func configured(provider *config.Block) bool {
+	return provider != nil && (len(provider.Args)+len(provider.Nested) > 0 || provider.Attr("version") != nil)
+}

@@ -1,0 +1,155 @@
+// Package rules holds the built-in rules, one to a file.
+package rules
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/eval"
+	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/settings"
+	"github.com/tfgate/tfgate/policy/internal/source"
+)
+
+// Class says how a rule is enforced unless a policy says otherwise.
+type Class uint8
+
+// The classes.
+const (
+	// Fixed rules always deny: what breaks them wasn't checked.
+	Fixed Class = iota
+	// Enforced rules deny.
+	Enforced
+	// Restricted rules warn in baseline and deny in restricted.
+	Restricted
+	// Advice only warns.
+	Advice
+)
+
+// Rule is one built-in rule.
+type Rule struct {
+	ID    string
+	Class Class
+	// Builds says the rule is about what gets built, so that it only warns in a destroy.
+	Builds bool
+	// StrictUnknown says an unknown result counts as a failure, unless the policy says otherwise.
+	StrictUnknown bool
+	// Check is nil where loading or evaluation does all the reporting.
+	Check func(*Check)
+}
+
+// All returns the rules, in the order of the docs.
+func All() []Rule {
+	return []Rule{
+		{ID: finding.Syntax},
+		{ID: finding.Limit},
+		{ID: finding.Unreadable},
+		{ID: finding.NoConfiguration},
+		{ID: finding.UnknownBlock, Class: Enforced},
+		{ID: finding.InvalidBlock, Class: Enforced, Check: invalidBlock},
+		{ID: finding.Duplicate, Class: Enforced},
+		{ID: finding.InvalidOverride, Class: Enforced},
+		{ID: finding.InvalidVariable, Class: Enforced, Check: invalidVariable},
+		{ID: finding.VariableValue, Class: Enforced},
+		{ID: finding.InvalidSource, Class: Enforced},
+		{ID: finding.InvalidVersion, Class: Enforced, Check: invalidVersion},
+		{ID: "invalid-address", Class: Enforced, Check: invalidAddress},
+		{ID: "invalid-backend", Class: Enforced, Check: invalidBackend},
+		{ID: "invalid-reference", Class: Enforced, Check: invalidReference},
+		{ID: "undeclared-reference", Class: Enforced, Check: undeclaredReference},
+		{ID: "cycle", Class: Enforced, Check: cycle},
+		{ID: "unknown-function", Class: Enforced, Check: unknownFunction},
+		{ID: finding.InvalidExpression, Class: Enforced, Builds: true},
+		{ID: finding.ModuleCall, Class: Enforced, Check: moduleCall},
+		{ID: "invalid-provisioner", Class: Enforced, Check: invalidProvisioner},
+		{ID: "destroy-reference", Class: Enforced, Check: destroyReference},
+
+		{ID: "provisioner", Class: Restricted, Check: provisioner},
+		{ID: "external-program", Class: Restricted, Check: externalProgram},
+		{ID: "file-access", Class: Restricted, StrictUnknown: true, Check: fileAccess},
+		{ID: "unpinned-module", Class: Restricted, Check: unpinnedModule},
+		{ID: "unconstrained-provider", Class: Restricted, Check: unconstrainedProvider},
+		{ID: "literal-credential", Class: Restricted, Builds: true, Check: literalCredential},
+
+		{ID: "skipped-provisioner", Class: Advice, Check: skippedProvisioner},
+		{ID: "lock-registry", Class: Advice, Check: lockRegistry},
+		{ID: finding.UncheckedModule, Class: Advice, Check: uncheckedModule},
+
+		{ID: AllowedProviders, Class: Enforced, Check: allowedProviders},
+		{ID: "allowed-modules", Class: Enforced, Check: allowedModules},
+		{ID: "allowed-resources", Class: Enforced, Builds: true, Check: allowedResources},
+		{ID: "allowed-backends", Class: Enforced, Builds: true, Check: allowedBackends},
+	}
+}
+
+// Check is what a rule looks at, and where it reports.
+type Check struct {
+	*eval.Run
+	Root   *config.Node
+	Spec   *settings.Spec
+	Locked []config.Locked
+	Rule   string
+}
+
+func (c *Check) add(p finding.Problem) {
+	p.Rule = c.Rule
+	c.Log.Add(p)
+}
+
+func (c *Check) fail(at hcl.Range, message, remedy string) {
+	c.add(finding.Problem{At: at, Message: message, Remedy: remedy})
+}
+
+// failIfWhole reports what another file of the module could mend.
+func (c *Check) failIfWhole(m *config.Module, at hcl.Range, message, remedy string) {
+	c.add(finding.Problem{At: at, Message: message, Remedy: remedy, Partial: !m.Whole})
+}
+
+func (c *Check) terraformOnly() bool { return c.Input.Engine == source.Terraform }
+
+// blocks visits every top-level block of every module.
+func (c *Check) blocks(yield func(*config.Module, *config.Block) bool) {
+	for _, m := range c.Modules {
+		for _, b := range m.Blocks {
+			if !yield(m, b) {
+				return
+			}
+		}
+	}
+}
+
+// sites visits every argument that holds a reference or a function call.
+func (c *Check) sites(yield func(*config.Module, config.Site) bool) {
+	for _, m := range c.Modules {
+		for _, s := range m.Sites {
+			if !yield(m, s) {
+				return
+			}
+		}
+	}
+}
+
+// calls visits every module call, whether or not its module was seen.
+func (c *Check) calls(yield func(*config.Node) bool) {
+	for _, n := range c.Nodes[1:] {
+		if !yield(n) {
+			return
+		}
+	}
+}
+
+// distinctCalls visits each module block whose module was seen once, however often its own module is called.
+func (c *Check) distinctCalls(yield func(*config.Node) bool) {
+	type pair struct {
+		call   *config.Block
+		module *config.Module
+	}
+	seen := map[pair]bool{}
+	for n := range c.calls {
+		if key := (pair{n.Call, n.Module}); n.Module != nil && !seen[key] {
+			if seen[key] = true; !yield(n) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+)
+
+// undeclaredReference denies references to what the module doesn't declare, provider aliases included.
+func undeclaredReference(c *Check) {
+	for m, s := range c.sites {
+		for r := range references(s) {
+			if b, declarable := r.declaration(m); declarable && b == nil {
+				c.failIfWhole(m, r.at, r.address+" is not declared", c.Log.Suggest(r.address, addresses(m), "declare it, or correct the name"))
+			}
+		}
+	}
+	aliases := knownAliases(c)
+	for m, b := range c.blocks {
+		var used []hclsyntax.Expression
+		if a := b.Attr("provider"); a != nil {
+			used = append(used, a.Expr)
+		}
+		for _, pair := range providerPairs(b) {
+			used = append(used, pair.ValueExpr)
+		}
+		for _, e := range used {
+			ref, ok := config.ParseProviderRef(e)
+			if ok && ref.Alias != "" && m.Declared["provider."+ref.String()] == nil && !aliases[alias{m, ref.String()}] {
+				c.failIfWhole(m, e.Range(), "provider "+ref.String()+" is not declared", fmt.Sprintf("add a provider %q block with alias = %q", ref.Name, ref.Alias))
+			}
+		}
+	}
+}
+
+// addresses returns the module's declarations as references spell them.
+func addresses(m *config.Module) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for address, b := range m.Declared {
+			if b.Type == "variable" {
+				address = "var." + b.Name()
+			}
+			if !yield(address) {
+				return
+			}
+		}
+	}
+}
+
+type alias struct {
+	module *config.Module
+	name   string
+}
+
+// knownAliases returns the aliases that each module asks of its callers, or is given by one.
+func knownAliases(c *Check) map[alias]bool {
+	known := map[alias]bool{}
+	for _, m := range c.Modules {
+		for _, r := range m.Required {
+			for _, name := range r.Aliases {
+				known[alias{m, name}] = true
+			}
+		}
+	}
+	for n := range c.distinctCalls {
+		for _, pair := range providerPairs(n.Call) {
+			ref, _ := config.ParseProviderRef(pair.KeyExpr)
+			known[alias{n.Module, ref.String()}] = true
+		}
+	}
+	return known
+}
