@@ -1,0 +1,46 @@
+TFGATE_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tfgate/tools
+export TFGATE_TOOLS
+# One set of build settings for the image, the tests and the linter, so that they share compiled packages.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
+
+BENCH ?= admission policy cache runner
+ARCH ?= $(shell go env GOARCH)
+
+.PHONY: help demo test lint bench image push tools
+
+help: ## list the targets
+	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 14
+
+demo: ## start a local cluster, install tfgate and show it at work
+	@test/tools/install demo
+	@echo "Compiling; the first time takes a few minutes."
+	@go run ./test/demo
+
+test: ## run every test: units, the real CLIs, a real API server and real pods
+	@test/tools/install test
+	go test -timeout 20m ./...
+
+lint: ## type-check and lint all code
+	@test/tools/install lint
+	go build ./...
+	go vet ./...
+	$(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
+
+bench: ## print each ratio beside its target; BENCH=admission|policy|cache|runner picks one
+	@$(if $(filter-out admission,$(BENCH)),test/tools/install bench)
+	@missed=0; for name in $(BENCH); do \
+		dir=./test/bench/$$name; [ $$name != admission ] || dir=./webhook/internal/bench; \
+		[ -d $$dir ] || { echo "There is no benchmark named $$name; use admission, policy, cache or runner." >&2; exit 2; }; \
+		echo "== $$name"; go run $$dir || missed=1; \
+	done; exit $$missed
+
+image: ## write dist/tfgate-image.tar, tagged tfgate:dev; ARCH=amd64|arm64
+	go run ./test/tools/image -arch $(ARCH)
+
+push: ## push the image to IMAGE=registry/name:tag, and write dist/install for kubectl apply -k
+	@[ -n "$$IMAGE" ] || { echo "Say where to push: make push IMAGE=registry.example.com/tfgate:v1" >&2; exit 2; }
+	go run ./test/tools/image -arch $(ARCH) -push "$$IMAGE"
+
+tools: ## install what the tests and the linter need
+	@test/tools/install test lint

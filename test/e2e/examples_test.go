@@ -1,0 +1,42 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func (t tenant) runJob(file, name string) (*corev1.Pod, string) {
+	t.Helper()
+	t.kubectl("", "apply", "-f", file)
+	pod, err := node.AwaitJob(t.Context(), t.namespace, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pod, t.succeeded(pod)
+}
+
+func hasVolume(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+}
+
+func TestExampleAppliesAndDestroys(t *testing.T) {
+	t.Parallel()
+	tenant := newTenant(t, nil)
+	tenant.kubectl("", "apply", "-f", "manifests/examples/vm/setup.yaml")
+
+	pod, logs := tenant.runJob("manifests/examples/vm/apply.yaml", "vm-apply")
+	// The executor does not trust the local registry's root, so only the sidecar can have fetched the provider.
+	inOrder(t, logs, "hashicorp/random", "cloud-init data is valid", "Apply complete! Resources: 2 added", `packages = "nginx, fail2ban"`)
+	if hasVolume(pod, "scripts") {
+		t.Error("the apply pod has the destroy-only volume")
+	}
+
+	_, logs = tenant.runJob("manifests/examples/vm/destroy.yaml", "vm-destroy")
+	inOrder(t, logs, "(local-exec): draining ", "Destroy complete! Resources: 2 destroyed", "deregistered after destroy: success")
+	if strings.Contains(logs, "cloud-init data is valid") {
+		t.Error("the pre-apply hook ran in the destroy pod")
+	}
+}

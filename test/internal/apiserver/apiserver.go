@@ -1,0 +1,172 @@
+// Package apiserver runs a real kube-apiserver and etcd with tfgate's manifests applied, and
+// `tfgate serve` as processes beside them. It needs no root, and runs no pods.
+package apiserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/tfgate/tfgate/test/internal/kube"
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// A Server is a running API server.
+type Server struct {
+	*kube.Client
+	// Binary is the tfgate command, and ConfigFile what its replicas read.
+	Binary, ConfigFile string
+	// Applied is what kubectl printed for the manifests.
+	Applied string
+
+	dir      string
+	env      *envtest.Environment
+	mu       sync.Mutex
+	replicas []*Replica
+}
+
+// Start brings the API server up and applies the dev overlay. No replica runs yet.
+func Start(ctx context.Context) (_ *Server, err error) {
+	s := &Server{}
+	if s.dir, err = os.MkdirTemp("", "tfgate-apiserver-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Stop())
+		}
+	}()
+	s.ConfigFile = filepath.Join(s.dir, "config.yaml")
+	if s.Binary, err = tools.Build(s.dir, "tfgate"); err != nil {
+		return nil, err
+	}
+	if err := s.boot(); err != nil {
+		return nil, err
+	}
+	if s.Applied, err = s.Kubectl(ctx, "", "apply", "-k", "manifests/overlays/dev"); err != nil {
+		return nil, err
+	}
+	configMap, err := s.CoreV1().ConfigMaps(kube.Namespace).Get(ctx, "tfgate", metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return s, errors.Join(os.WriteFile(s.ConfigFile, []byte(configMap.Data["config.yaml"]), 0o600), s.writeReplicaKubeconfig(ctx))
+}
+
+func (s *Server) boot() error {
+	apiServer, err := tools.Find("kube-apiserver")
+	if err != nil {
+		return err
+	}
+	env := &envtest.Environment{
+		BinaryAssetsDirectory: filepath.Dir(apiServer), UseExistingCluster: new(false),
+		ControlPlaneStartTimeout: kube.Patience, ControlPlaneStopTimeout: kube.Patience,
+	}
+	// Otherwise it looks for an address on the machine's default route.
+	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	if _, err := env.Start(); err != nil {
+		return err
+	}
+	s.env = env
+	kubeconfig := filepath.Join(s.dir, "kubeconfig")
+	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
+		return err
+	}
+	s.Client, err = kube.Connect(kubeconfig)
+	return err
+}
+
+// writeReplicaKubeconfig gives the replicas the manifests' service account, and so no right that a real install lacks.
+func (s *Server) writeReplicaKubeconfig(ctx context.Context) error {
+	token, err := s.CoreV1().ServiceAccounts(kube.Namespace).CreateToken(ctx, "tfgate", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	return clientcmd.WriteToFile(api.Config{
+		Clusters:       map[string]*api.Cluster{"c": {Server: s.env.Config.Host, CertificateAuthorityData: s.env.Config.CAData}},
+		AuthInfos:      map[string]*api.AuthInfo{"c": {Token: token.Status.Token}},
+		Contexts:       map[string]*api.Context{"c": {Cluster: "c", AuthInfo: "c"}},
+		CurrentContext: "c",
+	}, filepath.Join(s.dir, "replica.kubeconfig"))
+}
+
+// Stop ends the replicas and the API server, and removes their files.
+func (s *Server) Stop() error {
+	var err error
+	for _, r := range s.replicas {
+		r.Stop()
+	}
+	if s.env != nil {
+		err = s.env.Stop()
+	}
+	return errors.Join(err, os.RemoveAll(s.dir))
+}
+
+// Serve starts a replica, sends admissions to it, and waits until it answers them.
+func (s *Server) Serve(ctx context.Context) (*Replica, error) {
+	r, err := s.StartReplica()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Route(ctx, r.Address); err != nil {
+		return nil, err
+	}
+	if err := kube.Await(ctx, func() error { return errors.Join(r.Ready(), s.Gated(ctx)) }); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, r.Log())
+	}
+	return r, nil
+}
+
+// Route points the registrations at an address in place of the Service, which leads nowhere without pods.
+func (s *Server) Route(ctx context.Context, address string) error {
+	mutating, validating := s.AdmissionregistrationV1().MutatingWebhookConfigurations(), s.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	m, err := mutating.Get(ctx, "tfgate", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	v, err := validating.Get(ctx, "tfgate", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	_, mErr := mutating.Patch(ctx, m.Name, types.StrategicMergePatchType,
+		reroute(m.Webhooks, func(w registrationv1.MutatingWebhook) string { return w.Name }, "https://"+address+"/mutate"), metav1.PatchOptions{})
+	_, vErr := validating.Patch(ctx, v.Name, types.StrategicMergePatchType,
+		reroute(v.Webhooks, func(w registrationv1.ValidatingWebhook) string { return w.Name }, "https://"+address+"/validate"), metav1.PatchOptions{})
+	return errors.Join(mErr, vErr)
+}
+
+func reroute[W any](webhooks []W, name func(W) string, url string) []byte {
+	var changes []json.RawMessage
+	for _, w := range webhooks {
+		changes = append(changes, fmt.Appendf(nil, `{"name":%q,"clientConfig":{"service":null,"url":%q}}`, name(w), url))
+	}
+	patch, _ := json.Marshal(map[string][]json.RawMessage{"webhooks": changes}) // each change is valid JSON
+	return patch
+}
+
+// freeAddresses returns loopback addresses that nothing listens on.
+func freeAddresses(n int) ([]string, error) {
+	var addresses []string
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses, nil
+}

@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	evanphx "github.com/evanphx/json-patch/v5"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tfgate/tfgate/test/internal/image"
+	"github.com/tfgate/tfgate/test/internal/kube"
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// LoadImages builds tfgate's image and loads it, with stand-ins for the stock images of these engines.
+func (c *Cluster) LoadImages(ctx context.Context, engines ...string) error {
+	var group errgroup.Group
+	group.Go(func() error {
+		spec, err := image.Tfgate(filepath.Join(c.Dir, "bin"), runtime.GOARCH)
+		if err != nil {
+			return err
+		}
+		return c.Load(ctx, image.Tag, spec)
+	})
+	group.Go(func() error {
+		for _, engine := range engines {
+			spec, err := image.Stock(engine)
+			if err != nil {
+				return err
+			}
+			if err := c.Load(ctx, map[string]string{"tofu": image.Tofu, "terraform": image.Terraform}[engine], spec); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+// Install applies the dev overlay with some of manifests/components, and returns once that is in
+// force. The configuration is the base's, with the registry's root and then config merged in.
+// It can be called again, to change the configuration. It returns what kubectl printed.
+func (c *Cluster) Install(ctx context.Context, config string, components ...string) (string, error) {
+	merged, err := c.configuration(config)
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(c.Dir, "overlay")
+	previous, _ := os.ReadFile(filepath.Join(dir, "config.yaml")) // there is none the first time
+	if err := writeOverlay(dir, merged, components); err != nil {
+		return "", err
+	}
+	before, err := c.reloads(ctx)
+	if err != nil {
+		return "", err
+	}
+	out, err := c.Kubectl(ctx, "", "apply", "-k", dir)
+	if err != nil {
+		return out, err
+	}
+	if previous != nil && string(previous) != string(merged) {
+		if err := c.awaitReload(ctx, before); err != nil {
+			return out, err
+		}
+	}
+	workloads := []string{"rollout", "status", "deployment", "-n", kube.Namespace, "--timeout", kube.Patience.String()}
+	if _, err := c.Kubectl(ctx, "", workloads...); err != nil {
+		logs, _ := c.Kubectl(ctx, "", "logs", "-n", kube.Namespace, "-l", "app.kubernetes.io/name", "--prefix")
+		return out, fmt.Errorf("%w\n%s", err, logs)
+	}
+	return out, kube.Await(ctx, func() error { return c.Gated(ctx) })
+}
+
+func (c *Cluster) configuration(extra string) ([]byte, error) {
+	base, err := os.ReadFile(filepath.Join(tools.Root(), "manifests", "base", "config.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	merged := []byte("{}")
+	for _, layer := range []string{string(base), fmt.Sprintf("cache: {caBundle: %q}", c.RegistryCA), extra} {
+		if strings.TrimSpace(layer) == "" {
+			continue
+		}
+		patch, err := yaml.YAMLToJSON([]byte(layer))
+		if err != nil {
+			return nil, err
+		}
+		if merged, err = evanphx.MergePatch(merged, patch); err != nil {
+			return nil, err
+		}
+	}
+	return yaml.JSONToYAML(merged)
+}
+
+func writeOverlay(dir string, config []byte, components []string) error {
+	manifests, err := filepath.Rel(dir, filepath.Join(tools.Root(), "manifests"))
+	if err != nil {
+		return err
+	}
+	paths := []string{}
+	for _, component := range components {
+		paths = append(paths, filepath.Join(manifests, "components", component))
+	}
+	list, err := json.Marshal(paths)
+	kustomization := fmt.Appendf(nil, `resources: [%q]
+components: %s
+images: [{name: tfgate, newTag: dev}]
+configMapGenerator:
+  - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}
+`, filepath.Join(manifests, "overlays", "dev"), list)
+	return errors.Join(err, os.MkdirAll(dir, 0o755),
+		os.WriteFile(filepath.Join(dir, "config.yaml"), config, 0o644),
+		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), kustomization, 0o644))
+}
+
+// Replicas returns the webhook's pods that are running and not being deleted.
+func (c *Cluster) Replicas(ctx context.Context) ([]corev1.Pod, error) {
+	list, err := c.CoreV1().Pods(kube.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=tfgate"})
+	if err != nil {
+		return nil, err
+	}
+	var pods []corev1.Pod
+	for _, pod := range list.Items {
+		if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning {
+			pods = append(pods, pod)
+		}
+	}
+	return pods, nil
+}
+
+// reloads returns how many times each replica has taken a new configuration.
+func (c *Cluster) reloads(ctx context.Context) (map[string]float64, error) {
+	pods, err := c.Replicas(ctx)
+	counts := map[string]float64{}
+	for _, pod := range pods {
+		page, err := c.CoreV1().Pods(kube.Namespace).ProxyGet("http", pod.Name, "8080", "/metrics", nil).DoRaw(ctx)
+		if err != nil {
+			return nil, err
+		}
+		counts[pod.Name] = kube.Metric(string(page), `tfgate_config_reloads_total{result="applied"}`)
+	}
+	return counts, err
+}
+
+func (c *Cluster) awaitReload(ctx context.Context, before map[string]float64) error {
+	nudges := 0
+	return kube.Await(ctx, func() error {
+		// The kubelet refreshes a pod's ConfigMaps about once a minute, and whenever the pod changes.
+		nudges++
+		if _, err := c.Kubectl(ctx, "", "annotate", "pods", "--all", "-n", kube.Namespace, "--overwrite", fmt.Sprint("nudge=", nudges)); err != nil {
+			return err
+		}
+		now, err := c.reloads(ctx)
+		for pod, count := range now {
+			if was, ok := before[pod]; ok && count == was {
+				return fmt.Errorf("replica %s has not taken the new configuration; its log says why", pod)
+			}
+		}
+		return err
+	})
+}

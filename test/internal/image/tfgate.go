@@ -1,0 +1,49 @@
+package image
+
+import (
+	"encoding/pem"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/crypto/x509roots/fallback/bundle"
+
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// Tag is the name of the image that the dev overlay installs.
+const Tag = "tfgate:dev"
+
+// Tfgate compiles both programs for arch into dir, and describes the product's image.
+func Tfgate(dir, arch string) (Spec, error) {
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/tfgate", "./cmd/tfgate-runner")
+	build.Dir = tools.Root()
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
+	if text, err := build.CombinedOutput(); err != nil {
+		return Spec{}, fmt.Errorf("building tfgate: %w\n%s", err, text)
+	}
+	return Spec{
+		Layers: [][]File{
+			{{Path: "/etc/ssl/certs/ca-certificates.crt", Text: roots()}},
+			{{Path: "/tfgate-runner", From: filepath.Join(dir, "tfgate-runner")}},
+			{{Path: "/tfgate", From: filepath.Join(dir, "tfgate")}},
+		},
+		Entrypoint: []string{"/tfgate"},
+		User:       "65532:65532",
+		Arch:       arch,
+	}, nil
+}
+
+// roots returns Mozilla's roots from a pinned module, so that the image trusts nothing that only
+// the building machine does. Those that are trusted only in part are left out: PEM can't say so.
+func roots() string {
+	var out strings.Builder
+	for root := range bundle.Roots() {
+		if root.Constraint == nil {
+			out.Write(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate}))
+		}
+	}
+	return out.String()
+}

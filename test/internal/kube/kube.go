@@ -1,0 +1,90 @@
+// Package kube drives an API server as a user would: with kubectl, and with a typed client to look at the result.
+package kube
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// Namespace is tfgate's own.
+const Namespace = "tfgate-system"
+
+// A Client is an administrator's access to one API server.
+type Client struct {
+	kubernetes.Interface
+	Kubeconfig string
+	kubectl    string
+}
+
+// Connect uses a kubeconfig file, and keeps kubectl's cache beside it.
+func Connect(kubeconfig string) (*Client, error) {
+	kubectl, err := tools.Find("kubectl")
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	typed, err := kubernetes.NewForConfig(config)
+	return &Client{Interface: typed, Kubeconfig: kubeconfig, kubectl: kubectl}, err
+}
+
+// Kubectl runs kubectl at the top of the checkout, and returns all that it printed. So does its error.
+func (c *Client) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, c.kubectl, args...)
+	cmd.Dir = tools.Root()
+	cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Dir(c.Kubeconfig), "PATH=" + os.Getenv("PATH")}
+	var out bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &out
+	if err := cmd.Run(); err != nil {
+		return out.String(), fmt.Errorf("kubectl %s: %w\n%s", strings.Join(args, " "), err, &out)
+	}
+	return out.String(), nil
+}
+
+// Patience bounds every wait. It is far above what any takes, so that a busy machine fails no test.
+const Patience = 4 * time.Minute
+
+// Await calls check until it returns nil, and returns its last error if it never does.
+func Await(ctx context.Context, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("gave up waiting: %w", err)
+		case <-ticker.C:
+		}
+	}
+}
+
+// Gated reports whether the API server calls tfgate, and gets its answer.
+func (c *Client) Gated(ctx context.Context) error {
+	const probes = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"probe","annotations":{"tfgate.dev/inject":"true"}},
+		"spec":{"containers":[{"name":"tofu","image":"tofu","command":["tofu","plan"]}]}}
+		{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"probe","labels":{"tfgate.dev/terraform":"true"}},"data":{"main.tf":"{"}}`
+	out, _ := c.Kubectl(ctx, probes, "create", "--dry-run=server", "--validate=false", "-n", "default", "-o", "json", "-f", "-")
+	if !strings.Contains(out, "tfgate-init") || !strings.Contains(out, "main.tf:1") {
+		return fmt.Errorf("tfgate does not answer yet: %s", out)
+	}
+	return nil
+}
