@@ -62,7 +62,7 @@ type Answer struct {
 }
 
 // Explain says what was decided about a pod and why, a line each.
-func (a *Answer) Explain() []string {
+func (a Answer) Explain() []string {
 	if a.decision == nil {
 		return nil
 	}

@@ -3,6 +3,7 @@
 package cmdline
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -119,10 +120,18 @@ func (r *reader) dispatch(argv []string, local map[string]string, direct bool) {
 		}
 		r.call(name, argv[1:], local)
 	case slices.Contains(shells, name):
+		// What a child shell changes ends with it.
+		assigned, dir := r.assigned, r.dir
+		r.budget -= len(assigned)
+		r.assigned = nil
+		if r.budget >= 0 {
+			r.assigned = maps.Clone(assigned)
+		}
 		for variable, value := range local {
 			r.assign(variable, value)
 		}
 		r.shell(argv[1:])
+		r.assigned, r.dir = assigned, dir
 	case slices.Contains(wrappers, name):
 		r.wrapper(name, argv[1:], local)
 	case name == "eval":

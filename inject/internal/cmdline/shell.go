@@ -51,7 +51,8 @@ func (r *reader) script(text string, params []string) {
 
 type script struct {
 	*reader
-	params []string
+	params  []string
+	sourced bool // another file has run in this shell
 }
 
 // sequence follows statements that run in order in one shell, where an assignment or a cd is
@@ -182,7 +183,7 @@ func (s *script) builtin(argv []string, certain bool) {
 			s.params = nil
 		}
 	case ".", "source": // the file may set any variable
-		s.SetsVariables, s.dir = true, ""
+		s.SetsVariables, s.sourced, s.dir = true, true, ""
 	}
 }
 
@@ -280,7 +281,7 @@ func (s *script) parameter(p *syntax.ParamExp) string {
 	if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(s.params) {
 		return s.spend(s.params[i])
 	}
-	if value, ok := s.lookup(name); ok && name != "PATH" { // the runner changes PATH
+	if value, ok := s.lookup(name); ok && !s.sourced && name != "PATH" { // the runner changes PATH
 		return s.spend(value)
 	}
 	return unknown + name

@@ -4,6 +4,7 @@ package injection
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -121,7 +122,8 @@ func (d *Decision) adviseHooks() {
 		PostPlan: slices.ContainsFunc(d.Settings.Hooks, func(h spec.Item[hook.Spec]) bool { return h.Value.At(hook.PostPlan) }),
 	}
 	for _, h := range d.Settings.Hooks {
-		if h.Origin == spec.FromPod {
+		refused := slices.ContainsFunc(d.Problems, func(p problem.Problem) bool { return !p.Warning && strings.HasPrefix(p.Path, h.Path) })
+		if h.Origin == spec.FromPod && !refused {
 			d.Problems.Add(hook.Advise(h.Path, *h.Value, facts))
 		}
 	}

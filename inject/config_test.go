@@ -1,0 +1,68 @@
+package inject_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tfgate/tfgate/inject"
+)
+
+const configHead = "apiVersion: tfgate.dev/v1\nkind: Config\n"
+
+func TestBadConfigurations(t *testing.T) {
+	for config, want := range map[string]string{
+		"imgae: x":                         `imgae: unknown field; did you mean "image"?`,
+		"image: 'not an image'":            "image: ",
+		"image: a1\nimage: b1":             "image: this key is repeated",
+		"imagePullPolicy: always":          `did you mean "Always"?`,
+		"imagePullSecrets: [a, a]":         "imagePullSecrets[1]",
+		"imagePullSecrets: a":              "imagePullSecrets: must be a list",
+		"gracePeriodSeconds: -1":           "gracePeriodSeconds",
+		"gracePeriodSeconds: 5m":           "gracePeriodSeconds: must be a whole number",
+		"allowedVolumeTypes: [hostpath]":   `allowedVolumeTypes[0]: "hostpath" is not a type of volume; did you mean "hostPath"?`,
+		"profiles: {'a,b': {}}":            "profiles.a,b: not a profile name",
+		"profiles: {a: {hooks: [{}]}}":     "profiles.a.hooks[0]",
+		"defaults: {volumes: {volume: 1}}": "defaults.volumes.volume: unknown field",
+		"mandatory: [{namespaces: []}]":    "mandatory[0].namespaces: an empty list selects nothing",
+		"mandatory: [{namespaces: [a*]}]":  "mandatory[0].namespaces[0]",
+		"cache: {store: disk}":             "cache.store",
+		"---\nimage: b1":                   "a second document",
+		"image: [":                         "not valid YAML or JSON: line 3",
+
+		"resources: {cache: {requests: {memory: 1Gi}}}":                                 "resources.cache.requests.memory: 1Gi is above the limit",
+		"resources: {init: {limits: {memroy: 1Gi}}}":                                    `did you mean "memory"?`,
+		"resources: {init: {limits: {cpu: lots}}}":                                      "resources.init.limits.cpu",
+		"mandatory: [{volumes: {volumeMounts: [{name: a, mountPath: /a}]}}]":            "mandatory[0].volumes.volumeMounts[0].name: there is no volume",
+		"mandatory: [{namespaceSelector: {matchExpressions: [{key: a, operator: x}]}}]": "mandatory[0].namespaceSelector",
+	} {
+		if _, err := inject.New([]byte(configHead + config)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: want %q, got %v", config, want, err)
+		}
+	}
+	if _, err := inject.New([]byte{}); err == nil || !strings.Contains(err.Error(), "apiVersion") {
+		t.Errorf("an emptied file gives %v", err)
+	}
+}
+
+func TestConfigurationShapesTheInjection(t *testing.T) {
+	pod := fromYAML(t, `
+metadata: {annotations: {tfgate.dev/volumes: "volumes: [{name: logs, hostPath: {path: /var/log}}]"}}
+spec: {containers: [{name: cli, command: [tofu, apply]}]}`)
+	const base = configHead + "allowedVolumeTypes: [hostPath]\n"
+	for config, want := range map[string][]string{
+		"gracePeriodSeconds: 0":                       {`!terminationGracePeriodSeconds`, `"hostPath"`, `"image":"tfgate:dev"`},
+		"resources: {cache: {limits: {memory: 1Gi}}}": {`"limits":{"cpu":"1","memory":"1Gi"}`},
+		"cache: {claimName: providers}":               {`"claimName":"providers"`, `"tfgate-cache"`},
+		"cache: {store: node}":                        {`"csi":{"driver":"store.tfgate.dev","readOnly":true}`, `!"tfgate-cache"`},
+		"defaults: {providers: {cache: false}}":       {`!tfgate-store`},
+		"mandatory: [{namespaces: [team], hooks: [{name: m, when: pre-apply, command: [required]}]}]\n" +
+			"defaults: {hooks: [{name: m, when: pre-apply, command: [overruled]}]}": {`required`, `!overruled`, `\"mandatory\":[\"m\"]`},
+	} {
+		out := string(gateFor(t, base+config, nil).inject(t, pod))
+		for _, part := range want {
+			if text, absent := strings.CutPrefix(part, "!"); strings.Contains(out, text) == absent {
+				t.Errorf("%s: want %s in %s", config, part, out)
+			}
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package inject_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"time"
+
+	evanphx "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tfgate/tfgate/inject"
+)
+
+// tester is what testing.T and rapid.T share.
+type tester interface {
+	Helper()
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+func must[T any](value T, err error) func(tester) T {
+	return func(t tester) T {
+		t.Helper()
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		return value
+	}
+}
+
+func fromYAML(t tester, text string) []byte {
+	t.Helper()
+	return must(yaml.YAMLToJSON([]byte(text)))(t)
+}
+
+func typed(t tester, pod []byte) *corev1.Pod {
+	t.Helper()
+	var out corev1.Pod
+	if err := json.Unmarshal(pod, &out); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return &out
+}
+
+// A gate is an injector in one namespace.
+type gate struct {
+	*inject.Injector
+	inject.Surroundings
+}
+
+// newGate uses testdata/config.yaml. Its mandatory settings apply where the namespace has the label tier: prod.
+func newGate(t tester, labels map[string]string, configMaps ...*corev1.ConfigMap) gate {
+	t.Helper()
+	return gateFor(t, string(must(os.ReadFile("testdata/config.yaml"))(t)), labels, configMaps...)
+}
+
+func gateFor(t tester, config string, labels map[string]string, configMaps ...*corev1.ConfigMap) gate {
+	t.Helper()
+	return gate{must(inject.New([]byte(config)))(t), inject.Surroundings{
+		Namespace: "team", Labels: labels, Now: time.Unix(1_800_000_000, 0),
+		ConfigMap: func(_ context.Context, name string) (*corev1.ConfigMap, error) {
+			for _, c := range configMaps {
+				if c.Name == name {
+					return c, nil
+				}
+			}
+			return nil, nil
+		},
+	}}
+}
+
+func (g gate) mutate(t tester, pod []byte) inject.Answer {
+	t.Helper()
+	return must(g.Mutate(pod, g.Surroundings))(t)
+}
+
+func (g gate) validate(t tester, pod []byte) inject.Answer {
+	t.Helper()
+	return must(g.Validate(context.Background(), pod, g.Surroundings))(t)
+}
+
+func (g gate) verify(t tester, pod []byte) inject.Answer {
+	t.Helper()
+	return must(g.Verify(context.Background(), pod, g.Surroundings))(t)
+}
+
+// inject returns a pod that must be admitted, patched.
+func (g gate) inject(t tester, pod []byte) []byte {
+	t.Helper()
+	answer := g.mutate(t, pod)
+	if answer.Denied() {
+		t.Fatalf("refused:\n%s\n%s", report(answer), pod)
+	}
+	if len(answer.Patch) == 0 {
+		return pod
+	}
+	return patched(t, pod, string(must(json.Marshal(answer.Patch))(t)))
+}
+
+// patched applies a JSON patch, which may be written as YAML.
+func patched(t tester, pod []byte, patch string) []byte {
+	t.Helper()
+	text := []byte(patch)
+	if !json.Valid(text) {
+		text = fromYAML(t, patch)
+	}
+	return must(must(evanphx.DecodePatch(text))(t).Apply(pod))(t)
+}
+
+func report(answer inject.Answer) string {
+	text := ""
+	for _, f := range answer.Findings {
+		text += string(f.Severity) + ": " + f.String() + "\n"
+	}
+	return text
+}

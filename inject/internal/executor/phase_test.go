@@ -1,0 +1,124 @@
+package executor
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+)
+
+var env = []corev1.EnvVar{
+	{Name: "ACTION", Value: "destroy"},
+	{Name: "BOTH", Value: "apply -$(ACTION)"},
+	{Name: "SECRET", ValueFrom: &corev1.EnvVarSource{}},
+}
+
+func read(command ...string) Container {
+	return Read(pod.Container{Container: &corev1.Container{Name: "cli", Command: command, Env: env, WorkingDir: "/work"}})
+}
+
+func TestPhaseOfShellLines(t *testing.T) {
+	for want, lines := range map[spec.Phase][]string{
+		spec.Plan: {
+			"tofu init && tofu plan", "tofu plan -destroy -out=p", "tofu plan | tee log", `tofu plan -var "a=$SECRET"`,
+			"echo tofu apply; tofu plan # tofu destroy", "tofu plan; tofu apply -help", "command -v terraform; tofu plan",
+		},
+		spec.Apply: {
+			"tofu plan && tofu apply", "tofu plan -out p && tofu apply ./p", `tofu plan -out="$SECRET" && tofu apply "$SECRET"`,
+			"tofu apply -destroy=false", "tofu apply -var destroy=1", `tofu apply -var-file=$SECRET`, "./login.sh && exec tofu apply",
+			"tofu plan -destroy; tofu apply", `tofu -chdir="$SECRET" apply`, "x=$(tofu apply)", "'tofu' ap\\ply", "terragrunt run --all apply",
+			"if true; then timeout -s INT 1h tofu apply; fi", "tofu \\\n apply\n", "TF_CLI_ARGS_plan=-destroy tofu apply",
+		},
+		spec.Destroy: {
+			"tofu destroy", "terraform -chdir=a apply -auto-approve -destroy", "tofu apply --destroy", "tofu plan && tofu destroy",
+			"tofu plan -destroy -out=p && tofu apply p", "tofu $ACTION", `tofu "${ACTION}"`, "tofu $(ACTION)", "tofu $BOTH",
+			"TF_CLI_ARGS_apply=-destroy tofu apply", "export TF_CLI_ARGS=-destroy; tofu apply", "env TF_CLI_ARGS=-destroy tofu apply",
+			`bash -euo pipefail -c 'tofu "$@"' - destroy`, `sh -c 'tofu $1' - destroy`, "eval tofu destroy", "TF=tofu; $TF destroy",
+			"sh -c 'ACTION=apply'; tofu $ACTION", "terragrunt apply -destroy", "terragrunt --working-dir a run-all destroy --non-interactive",
+		},
+		"": {
+			"tofu apply && tofu destroy", "if a; then tofu apply; else tofu destroy; fi", "tofu init", "tofu apply saved", "./apply.sh",
+			"tofu $SECRET", "tofu $(SECRET)", "tofu apply $SECRET", "tofu apply $SECRET -auto-approve", "tofu apply -destroy=$SECRET",
+			"tofu ${UNSET:-apply}", "tofu $(cat action)", "tofu plan && ./deploy.sh", "tofu apply; tofu $UNSET", "tofu apply (",
+			"[ -e x ] && ACTION=apply; tofu $ACTION", "for ACTION in apply destroy; do tofu $ACTION; done", "read ACTION; tofu $ACTION",
+			"TF_CLI_ARGS=$SECRET tofu apply", "if a; then export TF_CLI_ARGS=-destroy; fi; tofu apply", "f() { tofu $1; }; f apply",
+			"tofu plan -out=p; tofu plan -destroy -out=p; tofu apply p", "tofu $$(ACTION)", strings.Repeat("(", 1<<20) + "tofu apply",
+			". ./settings; tofu $ACTION",
+		},
+	} {
+		for _, line := range lines {
+			if got, why := (Set{Executors: []Container{read("sh", "-c", line)}}).Phase(); got != want || (got == "") == (why == "") {
+				t.Errorf("%.80s: want %q, got %q (%s)", line, want, got, why)
+			}
+		}
+	}
+}
+
+func TestBypass(t *testing.T) {
+	for line, want := range map[string]bool{
+		"tofu apply":                                        false,
+		"PATH=$PATH:/opt/bin; tofu apply":                   false,
+		`export PATH="${PATH}:/x"; tofu go`:                 false,
+		"env A=b nice -n 5 tofu apply":                      false,
+		"/bin/terragrunt apply":                             false,
+		"/.tfgate/bin/tfgate-runner run -- /opt/tofu apply": false,
+
+		"/opt/tofu apply":                 true,
+		"./terraform apply":               true,
+		"$HOME/bin/tofu apply":            true,
+		"exec /opt/tofu apply":            true,
+		"PATH=/opt/bin tofu apply":        true,
+		"export PATH=/opt:$PATH; ./go.sh": true,
+		"env -i tofu apply":               true,
+		"env PATH=/bin tofu apply":        true,
+		"sudo tofu apply":                 true,
+		"bash --login -c 'tofu apply'":    true,
+	} {
+		if got := read("sh", "-c", line).Bypass; (got != "") != want {
+			t.Errorf("%s: got %q", line, got)
+		}
+	}
+	if got := read("/opt/tofu", "apply").Bypass; got != "" {
+		t.Errorf("the runner starts this itself, but got %q", got)
+	}
+}
+
+func TestWorkDir(t *testing.T) {
+	for line, want := range map[string]string{
+		"tofu plan":                     "/work",
+		"cd a && tofu -chdir=b plan":    "/work/a/b",
+		"set -e; cd /m; tofu plan":      "/m",
+		"(cd /m && tar c .); tofu plan": "",
+		"cd $SECRET; tofu plan":         "",
+		"[ -d a ] && cd a; tofu plan":   "",
+		"sh -c 'cd /m'; tofu plan":      "/work",
+	} {
+		if got := read("sh", "-c", line).Calls[0].WorkDir; got != want {
+			t.Errorf("%s: want %q, got %q", line, want, got)
+		}
+	}
+}
+
+func TestVariablesThatDoubleAreBounded(t *testing.T) {
+	c := corev1.Container{Command: []string{"tofu", "$(A)"}, Env: []corev1.EnvVar{{Name: "A", Value: "apply"}}}
+	for range 200 {
+		c.Env = append(c.Env, corev1.EnvVar{Name: "A", Value: "$(A)$(A)"})
+	}
+	if calls := Read(pod.Container{Container: &c}).Calls; !calls[0].Vague {
+		t.Errorf("got a subcommand of %d bytes", len(calls[0].Subcommand))
+	}
+}
+
+func FuzzShellLine(f *testing.F) {
+	f.Add(`a=(1 2) declare -x b; cd "$1" && env -i sh -lc 'tofu ${a[0]} $(ACTION)' $@ | terragrunt apply`)
+	f.Add(`while read x; do eval "$x"; done <<E` + "\n$(tofu plan -out=$x)\nE")
+	f.Fuzz(func(t *testing.T, line string) {
+		c := read("bash", "-c", line, "name", "argument")
+		if phase, why := (Set{Executors: []Container{c}}).Phase(); (phase == "") == (why == "") || phase != "" && len(c.Calls) == 0 {
+			t.Errorf("phase %q, because %q, from %d calls", phase, why, len(c.Calls))
+		}
+	})
+}

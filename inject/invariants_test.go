@@ -1,0 +1,159 @@
+package inject_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	podsecurity "k8s.io/pod-security-admission/api"
+	securitypolicy "k8s.io/pod-security-admission/policy"
+)
+
+const lastApplied = "/metadata/annotations/tfgate.dev~1last-applied"
+
+// checkInvariants holds for every pod that is admitted, golden or generated.
+func checkInvariants(t tester, g gate, pod []byte) {
+	t.Helper()
+	out := g.inject(t, pod)
+	if len(g.mutate(t, pod).Explain()) == 0 {
+		sameJSON(t, "a pod that is no executor", pod, out)
+		return
+	}
+	if again := g.mutate(t, out); len(again.Patch) > 0 || again.Denied() {
+		t.Errorf("a second pass changes %v\n%s", again.Patch, report(again))
+	}
+	if answer := g.verify(t, out); answer.Denied() {
+		t.Errorf("the validating stage refuses the injected pod:\n%s", report(answer))
+	}
+	for range 3 {
+		if again := g.inject(t, pod); string(again) != string(out) {
+			t.Errorf("the output differs between runs:\n%s\n%s", out, again)
+		}
+	}
+	checkForgery(t, g, pod, out)
+	checkFutureFields(t, g, pod, out)
+	checkNameless(t, g, pod)
+	checkConfinement(t, g, pod)
+}
+
+func tree(t tester, text []byte) map[string]any {
+	var out map[string]any
+	if err := json.Unmarshal(text, &out); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return out
+}
+
+func sameJSON(t tester, what string, want, got []byte) {
+	t.Helper()
+	if diff := cmp.Diff(tree(t, want), tree(t, got)); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// checkForgery puts markers on the pod as its author wrote it, the true one among them.
+func checkForgery(t tester, g gate, pod, out []byte) {
+	t.Helper()
+	genuine := typed(t, out).Annotations["tfgate.dev/last-applied"]
+	for _, marker := range []string{genuine, "", "{", `{"version":1,"phase":"destroy","containers":[]}`} {
+		forged := patched(t, pod, fmt.Sprintf(`[{"op":"add","path":%q,"value":%q}]`, lastApplied, marker))
+		sameJSON(t, "with a forged last-applied", out, g.inject(t, forged))
+		if len(typed(t, out).Spec.InitContainers) > len(typed(t, pod).Spec.InitContainers) && !g.verify(t, forged).Denied() {
+			t.Errorf("the validating stage takes the marker %q for an injection", marker)
+		}
+	}
+}
+
+// checkFutureFields adds fields that no release of Kubernetes has, each naming its holder.
+func checkFutureFields(t tester, g gate, pod, out []byte) {
+	t.Helper()
+	var own []string
+	before := typed(t, pod).Spec
+	for _, c := range slices.Concat(before.InitContainers, before.Containers) {
+		own = append(own, c.Name)
+	}
+	for _, v := range before.Volumes {
+		own = append(own, v.Name)
+	}
+	mark := func(text []byte) []byte {
+		object := tree(t, text)
+		spec := object["spec"].(map[string]any)
+		object["future"], spec["future"] = true, []any{"x"}
+		for _, list := range []string{"initContainers", "containers", "volumes"} {
+			items, _ := spec[list].([]any)
+			for _, item := range items {
+				if name := item.(map[string]any)["name"].(string); slices.Contains(own, name) && !strings.HasPrefix(name, "tfgate-") {
+					item.(map[string]any)["future"] = map[string]any{"of": list + "/" + name}
+				}
+			}
+		}
+		return must(json.Marshal(object))(t)
+	}
+	sameJSON(t, "with future fields", mark(out), g.inject(t, mark(pod)))
+}
+
+func checkNameless(t tester, g gate, pod []byte) {
+	t.Helper()
+	nameless := patched(t, pod, `[{"op":"add","path":"/metadata/name","value":""},{"op":"remove","path":"/metadata/name"},
+		{"op":"add","path":"/metadata/generateName","value":"run-"}]`)
+	if diff := cmp.Diff(g.mutate(t, pod).Patch, g.mutate(t, nameless).Patch); diff != "" {
+		t.Errorf("the patch depends on the pod's name:\n%s", diff)
+	}
+}
+
+var restricted, restrictedErr = securitypolicy.NewEvaluator(securitypolicy.DefaultChecks(), nil)
+
+func passesRestricted(t tester, pod *corev1.Pod) (bool, string) {
+	level := podsecurity.LevelVersion{Level: podsecurity.LevelRestricted, Version: podsecurity.LatestVersion()}
+	result := securitypolicy.AggregateCheckResults(must(restricted, restrictedErr)(t).EvaluatePod(level, &pod.ObjectMeta, &pod.Spec))
+	return result.Allowed, result.ForbiddenDetail()
+}
+
+// checkConfinement injects the pod as it is, and confined by its containers' settings alone, under several UIDs.
+func checkConfinement(t tester, g gate, pod []byte) {
+	t.Helper()
+	variants := []*corev1.Pod{typed(t, pod)}
+	for _, uid := range []*int64{nil, new(int64(1)), new(int64(1_000_680_000))} {
+		confined := typed(t, pod)
+		confined.Spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: uid}
+		confined.Spec.InitContainers = slices.DeleteFunc(confined.Spec.InitContainers, isInjected)
+		for _, list := range [][]corev1.Container{confined.Spec.InitContainers, confined.Spec.Containers} {
+			for i := range list {
+				list[i].SecurityContext = &corev1.SecurityContext{
+					RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+					Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				}
+			}
+		}
+		if ok, why := passesRestricted(t, confined); !ok {
+			t.Fatalf("the test's own pod fails restricted: %s", why)
+		}
+		variants = append(variants, confined)
+	}
+	for i, before := range variants {
+		after := typed(t, g.inject(t, must(json.Marshal(before))(t)))
+		passed, _ := passesRestricted(t, before)
+		if ok, why := passesRestricted(t, after); passed && !ok {
+			t.Errorf("the injected pod fails restricted: %s", why)
+		}
+		for _, c := range after.Spec.InitContainers {
+			if !isInjected(c) {
+				continue
+			}
+			for _, list := range []corev1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
+				if list.Cpu().IsZero() || list.Memory().IsZero() {
+					t.Errorf("%s lacks requests or limits: %v", c.Name, c.Resources)
+				}
+			}
+			if s := c.SecurityContext; i > 0 && (s.RunAsUser != nil || !*s.ReadOnlyRootFilesystem) {
+				t.Errorf("%s fixes a UID, or has a writable root: %v", c.Name, s)
+			}
+		}
+	}
+}
+
+func isInjected(c corev1.Container) bool { return strings.HasPrefix(c.Name, "tfgate-") }

@@ -1,0 +1,155 @@
+# Mandatory hooks run first; later layers replace earlier ones by name.
+metadata:
+  name: run
+  labels: {tier: prod}
+  annotations:
+    tfgate.dev/profile: ca,notify,no-cache
+    tfgate.dev/providers: "cache: true"
+    tfgate.dev/hooks: |
+      - {name: notify, when: post-apply, command: [notify, by-pod]}
+spec:
+  restartPolicy: Never
+  containers:
+    - name: cli
+      image: tools:1
+      command: [tofu, apply, -auto-approve]
+--- # result
+# container "cli" runs the CLI: its command line calls tofu
+# phase apply, from the command line
+# volumes: audit, ca
+# hooks: audit, notify
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/hooks: |
+      - {name: notify, when: post-apply, command: [notify, by-pod]}
+    tfgate.dev/last-applied: '{"version":1,"phase":"apply","containers":["cli"],"volumes":["audit","ca"],"hooks":["audit","notify"],"store":"pod","policy":"baseline","digest":"sha256:76082856f3e1fc3894529a3235e9e88e1d6e8d442ba998c619aeeacb502c50f9"}'
+    tfgate.dev/profile: ca,notify,no-cache
+    tfgate.dev/providers: 'cache: true'
+  labels:
+    tier: prod
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - tofu
+    - apply
+    - -auto-approve
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /audit
+      name: audit
+      readOnly: true
+    - mountPath: /etc/company
+      name: ca
+      readOnly: true
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"apply","hooks":[{"name":"audit","when":["pre-apply","pre-destroy"],"command":["/audit/record"]},{"name":"notify","when":["post-apply"],"command":["notify","by-pod"]}],"mandatory":["audit"],"cache":{},"policy":{"version":1,"name":"baseline"},"mounts":["/audit","/etc/company"]}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - name: audit
+    secret:
+      secretName: audit
+  - configMap:
+      items:
+      - key: ca.crt
+        path: ca.crt
+      name: company-ca
+    name: ca
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store

@@ -1,0 +1,153 @@
+# The annotation picks among scripts.
+metadata:
+  name: run
+  annotations:
+    tfgate.dev/containers: "second, third"
+    tfgate.dev/hooks: |
+      - {name: login, when: pre-apply, command: [login]}
+spec:
+  restartPolicy: Never
+  containers:
+    - {name: first, image: "tools:1", command: [/a.sh]}
+    - {name: second, image: "tools:1", command: [/b.sh]}
+    - {name: third, image: "tools:1", command: [/c.sh]}
+--- # result
+# container "second" runs the CLI: tfgate.dev/containers names it
+# container "third" runs the CLI: tfgate.dev/containers names it
+# phase unknown: no command line shows a plan, an apply or a destroy
+# hooks: login
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/containers: second, third
+    tfgate.dev/hooks: |
+      - {name: login, when: pre-apply, command: [login]}
+    tfgate.dev/last-applied: '{"version":1,"containers":["second","third"],"hooks":["login"],"store":"pod","policy":"baseline","digest":"sha256:c3fab1781a483108b0bf05c0f6e7c711d8d5ea03e633d7b2e10c19d0cc2fcc06"}'
+  name: run
+spec:
+  containers:
+  - command:
+    - /a.sh
+    image: tools:1
+    name: first
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - /b.sh
+    image: tools:1
+    name: second
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - /c.sh
+    image: tools:1
+    name: third
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"hooks":[{"name":"login","when":["pre-apply"],"command":["login"]}],"cache":{},"policy":{"version":1,"name":"baseline"}}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store

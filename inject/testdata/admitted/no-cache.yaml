@@ -1,0 +1,77 @@
+# A pod can do without the cache.
+metadata:
+  name: run
+  annotations:
+    tfgate.dev/providers: '{"cache": false}'
+spec:
+  restartPolicy: Never
+  containers:
+    - name: cli
+      image: tools:1
+      command: [tofu, apply, -auto-approve]
+--- # result
+# container "cli" runs the CLI: its command line calls tofu
+# phase apply, from the command line
+# provider cache: off
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/last-applied: '{"version":1,"phase":"apply","containers":["cli"],"policy":"baseline","digest":"sha256:40140b831c0e6ee6548fc08ed98169c4c7b76297c6140f82c94fefd3eda9fb16"}'
+    tfgate.dev/providers: '{"cache": false}'
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - tofu
+    - apply
+    - -auto-approve
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"apply","policy":{"version":1,"name":"baseline"}}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run

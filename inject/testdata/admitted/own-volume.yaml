@@ -1,0 +1,134 @@
+# A mount may name a volume of the pod.
+metadata:
+  name: run
+  annotations:
+    tfgate.dev/volumes: "volumeMounts: [{name: data, mountPath: /also-here}]"
+spec:
+  restartPolicy: Never
+  containers:
+    - name: cli
+      image: tools:1
+      command: [tofu, apply, -auto-approve]
+  volumes: [{name: data, emptyDir: {}}]
+--- # result
+# container "cli" runs the CLI: its command line calls tofu
+# phase apply, from the command line
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/last-applied: '{"version":1,"phase":"apply","containers":["cli"],"store":"pod","policy":"baseline","digest":"sha256:ac4ee13c23fb9c33f07723d10d65858342d7ceeff61f80e89a958d24b1b827ac"}'
+    tfgate.dev/volumes: 'volumeMounts: [{name: data, mountPath: /also-here}]'
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - tofu
+    - apply
+    - -auto-approve
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /also-here
+      name: data
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"apply","cache":{},"policy":{"version":1,"name":"baseline"},"mounts":["/also-here"]}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: data
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store

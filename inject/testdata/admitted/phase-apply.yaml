@@ -1,0 +1,163 @@
+# Apply wins over plan.
+metadata:
+  name: run
+  annotations:
+    tfgate.dev/volumes: |
+      volumes:      [{name: cloud-init, secret: {secretName: cloud-init}}]
+      volumeMounts: [{name: cloud-init, mountPath: /cloud-init, readOnly: true}]
+      plan:
+        volumes:      [{name: keys, secret: {secretName: read-only-keys}}]
+        volumeMounts: [{name: keys, mountPath: /keys}]
+      apply:
+        volumes:      [{name: keys, secret: {secretName: admin-keys}}]
+        volumeMounts: [{name: keys, mountPath: /keys}]
+      destroy:
+        volumes:      [{name: scripts, configMap: {name: cleanup, defaultMode: 0555}}]
+        volumeMounts: [{name: scripts, mountPath: /scripts}]
+spec:
+  restartPolicy: Never
+  containers:
+    - name: cli
+      image: tools:1
+      command: [sh, -c, "terraform init && terraform plan -out=p && terraform apply p"]
+--- # result
+# container "cli" runs the CLI: its command line calls terraform
+# phase apply, from the command line
+# volumes: cloud-init, keys
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/last-applied: '{"version":1,"phase":"apply","containers":["cli"],"volumes":["cloud-init","keys"],"store":"pod","policy":"baseline","digest":"sha256:92f1a189eeb083b4de055d89a7d9d0ad0b43e5f3b9ed9cd52a568e416e15e69c"}'
+    tfgate.dev/volumes: |
+      volumes:      [{name: cloud-init, secret: {secretName: cloud-init}}]
+      volumeMounts: [{name: cloud-init, mountPath: /cloud-init, readOnly: true}]
+      plan:
+        volumes:      [{name: keys, secret: {secretName: read-only-keys}}]
+        volumeMounts: [{name: keys, mountPath: /keys}]
+      apply:
+        volumes:      [{name: keys, secret: {secretName: admin-keys}}]
+        volumeMounts: [{name: keys, mountPath: /keys}]
+      destroy:
+        volumes:      [{name: scripts, configMap: {name: cleanup, defaultMode: 0555}}]
+        volumeMounts: [{name: scripts, mountPath: /scripts}]
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - sh
+    - -c
+    - terraform init && terraform plan -out=p && terraform apply p
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /cloud-init
+      name: cloud-init
+      readOnly: true
+    - mountPath: /keys
+      name: keys
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"apply","cache":{},"policy":{"version":1,"name":"baseline"},"mounts":["/cloud-init","/keys"]}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - name: cloud-init
+    secret:
+      secretName: cloud-init
+  - name: keys
+    secret:
+      secretName: admin-keys
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store

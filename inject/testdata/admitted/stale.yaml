@@ -1,0 +1,144 @@
+# A restored pod has an old injection, which is replaced.
+metadata:
+  name: run
+  annotations:
+    tfgate.dev/hooks: |
+      - {name: login, when: pre-apply, command: [login]}
+    tfgate.dev/last-applied: '{"version":1}'
+spec:
+  restartPolicy: Never
+  initContainers:
+    - {name: tfgate-init, image: "tfgate:old", command: [/tfgate-runner, install, /.tfgate/bin], args: ["{}"]}
+    - {name: tfgate-hook-gone, image: "tools:1", command: [/.tfgate/bin/tfgate-runner, pre-start, gone]}
+    - {name: copy, image: "tools:1", command: [cp, a, b]}
+  containers:
+    - name: cli
+      image: tools:1
+      command: [/.tfgate/bin/tfgate-runner, run, --old-flag, --, tofu, apply]
+      volumeMounts: [{name: tfgate-bin, mountPath: /.tfgate/bin, readOnly: true}]
+  volumes: [{name: tfgate-bin, emptyDir: {}}]
+--- # result
+# container "cli" runs the CLI: its command line calls tofu
+# phase apply, from the command line
+# hooks: login
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/hooks: |
+      - {name: login, when: pre-apply, command: [login]}
+    tfgate.dev/last-applied: '{"version":1,"phase":"apply","containers":["cli"],"hooks":["login"],"store":"pod","policy":"baseline","digest":"sha256:ba2ab96a1939146f9ed63722bb01dfee30035bbfb32ab57826fd071e7ae6ce09"}'
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - tofu
+    - apply
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - command:
+    - cp
+    - a
+    - b
+    image: tools:1
+    name: copy
+  - args:
+    - '{"version":1,"phase":"apply","hooks":[{"name":"login","when":["pre-apply"],"command":["login"]}],"cache":{},"policy":{"version":1,"name":"baseline"}}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store
