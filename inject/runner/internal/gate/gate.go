@@ -104,7 +104,7 @@ func (g Gate) checkLockFile(module policy.Module) (result policy.Result) {
 	for _, match := range regexp.MustCompile(`(?m)^\s*provider\s+"([^"]+)"`).FindAllSubmatch(text, -1) {
 		if address := string(match[1]); !g.Policy.AllowsProvider(address) {
 			result.Findings = append(result.Findings, policy.Finding{
-				Rule: "provider-source", Severity: policy.Deny, File: lockFile,
+				Rule: "allowed-providers", Severity: policy.Deny, File: lockFile,
 				Message: fmt.Sprintf("provider %q is not allowed", address), Remedy: "ask the platform team for an exception",
 			})
 		}
