@@ -115,6 +115,8 @@ func (l *Loader) jsonBody(v *jsonValue, s *shape) *hclsyntax.Body {
 		_, blockLike := p.value.objects()
 		switch {
 		case p.name == comment:
+		case p.name == "backend" && s.blocks[p.name] != nil && l.Input.Engine == source.Terraform: // it sees no templates there
+			l.jsonBlocks(body, p, &shape{labels: s.blocks[p.name].labels, rest: anything, restKind: Constant}, p.value, nil)
 		case s.blocks[p.name] != nil:
 			l.jsonBlocks(body, p, s.blocks[p.name], p.value, nil)
 		case s == fileShape():

@@ -150,6 +150,8 @@ type Site struct {
 	Top *Block
 	// Within is the innermost of the language's blocks that it is in, and Provisioner the provisioner, if any.
 	Within, Provisioner *Block
+	// Dynamic is the innermost dynamic block that it is in, if any.
+	Dynamic *Block
 	// Iterators are the names that enclosing dynamic blocks bind.
 	Iterators []string
 }
@@ -171,7 +173,7 @@ func (m *Module) addContent(s Site, b *Block) {
 	for _, child := range b.Nested {
 		inner := s
 		if child.Iterator != "" {
-			inner.Iterators = append(slices.Clip(s.Iterators), child.Iterator)
+			inner.Dynamic, inner.Iterators = child, append(slices.Clip(s.Iterators), child.Iterator)
 		}
 		for _, a := range child.Meta {
 			if a.Name == "for_each" {

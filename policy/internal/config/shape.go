@@ -83,7 +83,7 @@ var fileShape = sync.OnceValue(func() *shape {
 		},
 		"language": {
 			only: source.Tofu, attrs: attrs{"edition": keyword, "experiments": keyword},
-			blocks: blocks{"compatible_with": {single: true, rest: arguments, restKind: Constant}},
+			blocks: blocks{"compatible_with": {single: true, rest: anything, restKind: Keyword}},
 		},
 		"provider": {
 			labels: name, rest: anything, blocks: blocks{escape: escaped},

@@ -224,6 +224,9 @@ func (in *instance) dynamic(o *Object, b *config.Block, rep repetition, all bool
 		return
 	}
 	for key, value := range over.Elements() {
+		if rep.life.existence == exists || c.taint&expr.Input == 0 {
+			in.run.Expanded[b] = true
+		}
 		o.Blocks = append(o.Blocks, Nested{b.Type, round(exists, pair(key, value, c.taint))})
 		if !all || !in.run.spend(instanceCost, b.Range) {
 			return

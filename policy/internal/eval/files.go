@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -79,28 +80,41 @@ func (e *env) Call(call *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	if !e.mayRead(call, text) {
 		return cty.DynamicVal
 	}
-	return e.read(call, name, r.Tree.Rel(text), args)
+	return e.read(call, name, r.place(text, call.NameRange), args)
 }
 
 // mayRead reports whether a path is within the modules, and notes the call if it isn't within the mounts either.
 func (e *env) mayRead(call *hclsyntax.FunctionCallExpr, name string) bool {
-	r := e.run
-	if strings.HasPrefix(name, "~") || len(name) > longestPath {
+	p := e.run.place(name, call.NameRange)
+	if !p.inModule && !p.inMount {
 		e.note(call, false)
-		return false
 	}
-	if !r.spend(fileCost*(1+strings.Count(r.Tree.Abs(name), "/")/4)+len(r.Nodes), call.NameRange) {
-		return false
+	return p.inModule
+}
+
+// A place is what is known of a path.
+type place struct {
+	inModule, inMount bool
+	// name and size are set if it is a file within the modules.
+	name string
+	size int
+}
+
+func (r *Run) place(name string, at hcl.Range) place {
+	p, seen := r.places[name]
+	if seen || strings.HasPrefix(name, "~") || len(name) > longestPath {
+		return p
 	}
+	r.spend(fileCost+10*strings.Count(name, "/")+len(r.Nodes)/8, at)
 	target := r.Tree.Real(name)
 	holds := func(folder string) bool { return source.Within(target, folder) }
-	if slices.ContainsFunc(r.moduleFolders(), holds) {
-		return true
+	if p.inModule = slices.ContainsFunc(r.moduleFolders(), holds); !p.inModule {
+		p.inMount = slices.ContainsFunc(r.Input.Mounts, func(mount string) bool { return holds(r.Tree.Real(mount)) })
+	} else if size, err := r.Tree.Size(name); err == nil {
+		p.name, p.size = r.Tree.Rel(name), size
 	}
-	if !slices.ContainsFunc(r.Input.Mounts, func(mount string) bool { return holds(r.Tree.Real(mount)) }) {
-		e.note(call, false)
-	}
-	return false
+	r.places[name] = p
+	return p
 }
 
 func (r *Run) moduleFolders() []string {
@@ -120,28 +134,30 @@ func (r *Run) moduleFolders() []string {
 }
 
 // read evaluates a function of a file within the modules. One that is missing may yet be generated.
-func (e *env) read(call *hclsyntax.FunctionCallExpr, function, name string, args []cty.Value) cty.Value {
-	r := e.run
-	size, err := r.Tree.Size(name)
+func (e *env) read(call *hclsyntax.FunctionCallExpr, function string, p place, args []cty.Value) cty.Value {
+	r, meter := e.run, e.run.Machine.Meter
 	switch {
-	case err != nil:
+	case p.name == "":
 		return cty.DynamicVal
 	case function == "fileexists":
 		return cty.True
-	case size > largestRead || r.Machine.Meter.Used(limit.Files) > limit.Files.Max()/2 || r.Machine.Meter.Used(limit.Bytes) > limit.Bytes.Max()/2:
-		if function == "templatefile" {
-			e.note(call, true)
-		}
+	}
+	skip := p.size > largestRead || meter.Used(limit.Files) > limit.Files.Max()/2 || meter.Used(limit.Bytes) > limit.Bytes.Max()/2 || r.frugal(call.NameRange)
+	if skip && function != "templatefile" {
 		return cty.DynamicVal
 	}
-	data, err := r.Tree.Read(name)
-	if err != nil || !r.spend(len(data)/funcs.TextUnit, call.NameRange) {
+	data, err := r.Tree.Read(p.name)
+	if err != nil && function == "templatefile" {
+		e.note(call, true)
+	}
+	// A template is still rendered if that may read other files.
+	if err != nil || skip && !r.mayCallFiles(p.name, data) || !r.spend(len(data)/funcs.TextUnit, call.NameRange) {
 		return cty.DynamicVal
 	}
 	r.Machine.Taint |= expr.Sensitive // nothing says what a file holds
 	switch function {
 	case "templatefile":
-		return e.render(call, string(data), source.Start(name), args[1])
+		return e.render(call, string(data), source.Start(p.name), args[1])
 	case "file":
 		if utf8.Valid(data) {
 			return cty.StringVal(string(data))
@@ -149,6 +165,21 @@ func (e *env) read(call *hclsyntax.FunctionCallExpr, function, name string, args
 		return cty.DynamicVal
 	}
 	return cty.StringVal(encode(function, data))
+}
+
+// mayCallFiles reports whether a template has the name of a file function before what may be its arguments.
+func (r *Run) mayCallFiles(name string, template []byte) bool {
+	found, seen := r.callsFiles[name]
+	for rest := template; !seen && !found && len(rest) > 0; {
+		_, rest, _ = bytes.Cut(rest, []byte("file"))
+		after := bytes.TrimLeft(bytes.TrimLeft(rest[:min(len(rest), 64)], "abcdefghijklmnopqrstuvwxyz0123456789"), " \t\r\n")
+		found = len(rest) > 0 && (len(after) == 0 || after[0] == '(' || after[0] == '#' || bytes.HasPrefix(after, []byte("/*")) || bytes.HasPrefix(after, []byte("//")))
+	}
+	if !seen {
+		found = found || bytes.Contains(template, []byte("templatestring"))
+		r.callsFiles[name] = found
+	}
+	return found
 }
 
 func encode(function string, data []byte) string {

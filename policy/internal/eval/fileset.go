@@ -32,21 +32,30 @@ func (e *env) fileset(call *hclsyntax.FunctionCallExpr, folder string, pattern c
 	if !e.mayRead(call, fixed) || !e.node.Whole || fixed == glob || strings.Contains(pattern.AsString(), "..") {
 		return cty.DynamicVal
 	}
-	matcher, err := regexp.Compile(globToRegexp(path.Join(".", pattern.AsString())))
-	if err != nil {
-		return cty.DynamicVal
-	}
-	depth := strings.Count(glob, "/") + 1
-	if strings.Contains(glob, "**") {
-		depth = longestPath
-	}
 	// A selection of files may leave some out, and an error that follows from that would be false.
 	r.Machine.Taint |= expr.Loose
+	key := [2]string{folder, pattern.AsString()}
+	if _, seen := r.listed[key]; !seen {
+		r.listed[key] = r.glob(call, folder, fixed, pattern.AsString())
+	}
+	return r.listed[key]
+}
+
+// glob matches a pattern against the files under start, named from folder.
+func (r *Run) glob(call *hclsyntax.FunctionCallExpr, folder, start, pattern string) cty.Value {
+	matcher, err := regexp.Compile(globToRegexp(path.Join(".", pattern)))
+	if err != nil || !r.spend(fileCost+blockCost*len(pattern), call.NameRange) {
+		return cty.DynamicVal
+	}
+	depth := strings.Count(path.Join(folder, pattern), "/") + 1
+	if strings.Contains(pattern, "**") {
+		depth = longestPath
+	}
 	var found []cty.Value
 	base := strings.TrimSuffix(r.Tree.Abs(folder), "/") + "/"
 	budget := mostListed
-	if !r.list(call, r.Tree.Abs(fixed), depth, &budget, func(name string) {
-		if name = strings.TrimPrefix(name, base); r.spend(len(glob)*len(name)/32, call.NameRange) && matcher.MatchString(name) {
+	if !r.list(call, r.Tree.Abs(start), depth, &budget, func(name string) {
+		if name = strings.TrimPrefix(name, base); r.spend(len(pattern)*len(name)/64, call.NameRange) && matcher.MatchString(name) {
 			found = append(found, cty.StringVal(name))
 		}
 	}) {

@@ -199,13 +199,17 @@ func bind(s *expr.Scope, name string, c cell) *expr.Scope {
 
 // Reference implements expr.Env. What a provider computes is unknown, and so is anything undeclared.
 func (e *env) Reference(t hcl.Traversal) (cty.Value, int) {
-	for bound := e; bound != nil; bound = bound.outer {
-		if bound.repeater == t.RootName() {
-			e.run.Machine.Taint |= bound.cell.taint
-			return bound.cell.value, 1
-		}
-	}
 	names := config.Names(t)
+	for bound := e; bound != nil; bound = bound.outer {
+		if bound.repeater != names[0] {
+			continue
+		}
+		e.run.Machine.Taint |= bound.cell.taint
+		if v := bound.cell.value; (names[0] == "each" || names[0] == "count") && len(names) > 1 && v.IsKnown() && !v.Type().HasAttribute(names[1]) {
+			return cty.DynamicVal, len(t) // a rule on references reports it
+		}
+		return bound.cell.value, 1
+	}
 	if len(names) < 2 {
 		return cty.DynamicVal, len(t)
 	}

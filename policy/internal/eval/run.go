@@ -3,6 +3,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,6 +24,8 @@ type Run struct {
 	Resources []Resource
 	// Reads lists the calls of file functions that are not known to stay within bounds.
 	Reads []Read
+	// Expanded holds the dynamic blocks that are known to make at least one block.
+	Expanded map[*config.Block]bool
 
 	supplied map[string]supply
 	moreVars bool
@@ -33,6 +36,11 @@ type Run struct {
 	noted      map[Read]bool
 	templates  map[string]hclsyntax.Expression
 	bounds     []string
+	callsFiles map[string]bool
+	listed     map[[2]string]cty.Value
+	places     map[string]place
+	swept      map[*config.Module]bool
+	warned     bool
 }
 
 // Resource is one instance of a resource, or stands for all of them if they can't be counted.
@@ -49,6 +57,8 @@ func New(l *config.Loader) *Run {
 	r := &Run{
 		Loader: l, supplied: map[string]supply{}, moreVars: l.Input.MoreVars, early: map[*config.Node]*instance{},
 		reading: map[*config.Block]bool{}, noted: map[Read]bool{}, templates: map[string]hclsyntax.Expression{},
+		Expanded: map[*config.Block]bool{}, places: map[string]place{}, swept: map[*config.Module]bool{},
+		callsFiles: map[string]bool{}, listed: map[[2]string]cty.Value{},
 	}
 	l.Early = r.earlyText
 	return r
@@ -59,7 +69,7 @@ func (r *Run) Evaluate(root *config.Node) {
 	for _, m := range r.Modules {
 		for _, site := range m.Sites {
 			for _, call := range site.Calls {
-				if f := funcs.Find(call.Name); f == nil || !f.Reads && call.Name != "templatestring" {
+				if f := funcs.Find(call.Name); f == nil || !f.Reads && !strings.HasSuffix(call.Name, "templatestring") {
 					continue
 				}
 				r.reading[site.Top] = true
@@ -69,6 +79,7 @@ func (r *Run) Evaluate(root *config.Node) {
 			}
 		}
 	}
+	clear(r.places)
 	r.bounds = nil // more modules may have been loaded since it was worked out
 	r.checkSupplied(root)
 	r.newInstance(root, nil, repetition{}).walk()
@@ -143,11 +154,35 @@ func (r *Run) spend(steps int, at hcl.Range) bool {
 	return r.Machine.Meter.Spend(limit.Steps, steps, at)
 }
 
+func (r *Run) wants(b *config.Block) bool { return b.IsResource() && r.Wants != nil && r.Wants(b) }
+
+// SpareSteps is how many steps a check may spend on what no rule depends on. Large configurations call the same
+// modules many times, over large data files, and must not be denied for that.
+const SpareSteps = 1_500_000
+
+// frugal reports whether such work must now be left out, and says so once.
+func (r *Run) frugal(at hcl.Range) bool {
+	if r.Machine.Meter.Used(limit.Steps) <= SpareSteps {
+		return false
+	}
+	if !r.warned {
+		r.warned = true
+		r.Log.Fail(finding.PartlyEvaluated, at, "the configuration is large, so from here data files count as unknown, and repeated modules are evaluated only as far as rules need", "the CLI still validates them")
+	}
+	return true
+}
+
 // walk evaluates all of a module instance, and then the modules it calls.
 func (in *instance) walk() {
+	r := in.run
+	again := r.swept[in.node.Module]
+	r.swept[in.node.Module] = true
 	for _, b := range in.node.Blocks {
-		if !in.run.spend(blockCost, b.Range) {
+		if !r.spend(1, b.Range) {
 			return
+		}
+		if again && b.Type != "module" && !r.reading[b] && !r.wants(b) && r.frugal(in.node.Call.Range) {
+			continue
 		}
 		switch b.Type {
 		case "variable":
@@ -178,7 +213,7 @@ func (in *instance) walkCall(b *config.Block) {
 
 func (in *instance) walkBlock(b *config.Block) {
 	r := in.run
-	wanted := b.IsResource() && r.Wants != nil && r.Wants(b)
+	wanted := r.wants(b)
 	// Unless a rule needs them all, one instance is enough to show what is wrong with the expressions.
 	all := wanted || r.reading[b]
 	for _, rep := range in.repeat(b, all).list {

@@ -43,7 +43,26 @@ func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Err
 	case f.Call == nil, !countable:
 		return cty.DynamicVal, nil
 	}
+	if f.Decodes && args[0].IsKnown() && !args[0].IsNull() {
+		return m.decode(e, name, f, args)
+	}
 	return m.apply(e, name, f, args)
+}
+
+// decode is apply, once for each document: every instance of a module may decode the same one.
+func (m *Machine) decode(e *hclsyntax.FunctionCallExpr, name string, f *funcs.Func, args []cty.Value) (cty.Value, *Error) {
+	key := document{name, args[0].AsString()}
+	if v, ok := m.decoded[key]; ok {
+		return v, nil
+	}
+	v, err := m.apply(e, name, f, args)
+	if err == nil {
+		if m.decoded == nil {
+			m.decoded = map[document]cty.Value{}
+		}
+		m.decoded[key] = v
+	}
+	return v, err
 }
 
 // arguments evaluates a call's arguments, and reports whether their number is known.

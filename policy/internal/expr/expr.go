@@ -57,9 +57,12 @@ type Machine struct {
 	// Taint gathers the taints of all that has been read since the caller last cleared it.
 	Taint Taint
 	// Unused is set within a branch whose result is known to be thrown away.
-	Unused bool
-	depth  int
+	Unused  bool
+	depth   int
+	decoded map[document]cty.Value
 }
+
+type document struct{ function, text string }
 
 // The cost in steps of the operations that don't depend on size. A step is about a tenth of a microsecond.
 const (

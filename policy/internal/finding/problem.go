@@ -25,6 +25,7 @@ const (
 	InvalidExpression = "invalid-expression"
 	VariableValue     = "variable-value"
 	ModuleCall        = "module-call"
+	PartlyEvaluated   = "partly-evaluated"
 	UncheckedModule   = "unchecked-module"
 )
 

@@ -45,6 +45,8 @@ type Func struct {
 	Shallow bool
 	// Unifies says the function looks for a type common to all elements, in quadratic time.
 	Unifies bool
+	// Decodes says the function parses a document, which is worth doing only once for each.
+	Decodes bool
 	// Reads says the first argument is a path to read.
 	Reads bool
 }

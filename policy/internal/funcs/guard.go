@@ -63,6 +63,7 @@ func guard(all map[string]*Func) {
 	all["range"].Work = func([]cty.Value) int { return 100 }
 	all["regex"].Work = func(args []cty.Value) int { return regexpWork(str(args[0]), str(args[1])) }
 	all["regexall"].Work = func(args []cty.Value) int { return everyMatchWork(str(args[0]), str(args[1])) }
+	all["jsondecode"].Decodes, all["yamldecode"].Decodes, all["csvdecode"].Decodes = true, true, true
 	all["format"].Grows, all["formatlist"].Grows = formatGrows, formatGrows
 	all["element"].Shallow, all["element"].Call = true, element
 
@@ -76,17 +77,22 @@ func guard(all map[string]*Func) {
 		}
 		return true, nil
 	})
-	// The library is stricter than the CLIs about addresses, so its refusals prove nothing.
+	// The library is stricter than the CLIs about leading zeros and long IPv6 extensions, so those refusals prove nothing.
 	for _, name := range []string{"cidrhost", "cidrnetmask", "cidrsubnet", "cidrsubnets"} {
 		call := all[name].Call
 		all[name].Call = func(args []cty.Value) (cty.Value, error) {
 			v, err := call(args)
-			if err != nil && strings.Contains(str(args[0]), "/") {
+			if err != nil && (strings.Contains(str(args[0]), ":") || hasLeadingZero(str(args[0]))) {
 				return cty.DynamicVal, nil
 			}
 			return v, err
 		}
 	}
+}
+
+func hasLeadingZero(address string) bool {
+	numbers := strings.FieldsFunc(address, func(r rune) bool { return r == '.' || r == '/' })
+	return slices.ContainsFunc(numbers, func(n string) bool { return len(n) > 1 && n[0] == '0' })
 }
 
 // screen leaves a function's result unknown unless safe admits its arguments.

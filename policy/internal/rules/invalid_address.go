@@ -27,7 +27,7 @@ func invalidAddress(c *Check) {
 			case "removed":
 				checkRemoved(c, m, b)
 			case "import":
-				checkImportTarget(c, b, taken)
+				checkImportTarget(c, m, b, taken)
 			}
 		}
 	}
@@ -127,8 +127,11 @@ type target struct {
 	text          string // empty if it has a computed key
 	module, keyed bool
 	mode          string
-	nested        bool // it is within a called module
+	nested        bool   // it is within a called module
+	kind, name    string // of a resource
 }
+
+func (t target) resource(m *config.Module) *config.Block { return m.Resource(t.kind, t.name) }
 
 func parseTarget(c *Check, a *config.Attr, computedKeys bool) (target, bool) {
 	if a == nil {
@@ -154,7 +157,7 @@ func parseTarget(c *Check, a *config.Attr, computedKeys bool) (target, bool) {
 	}
 	valid := t.module || named(2) && rest[0] != "data"
 	if valid && !t.module {
-		rest = rest[2:]
+		t.kind, t.name, rest = rest[0], rest[1], rest[2:]
 		skipKey()
 	}
 	if !valid || len(rest) > 0 || !static && !computedKeys {
@@ -217,7 +220,7 @@ func checkRemoved(c *Check, m *config.Module, b *config.Block) {
 	}
 }
 
-func checkImportTarget(c *Check, b *config.Block, taken map[string]string) {
+func checkImportTarget(c *Check, m *config.Module, b *config.Block, taken map[string]string) {
 	to, ok := parseTarget(c, b.Attr("to"), true)
 	_, twice := taken["import "+to.text]
 	switch {
@@ -226,6 +229,16 @@ func checkImportTarget(c *Check, b *config.Block, taken map[string]string) {
 		c.fail(b.Attr("to").Expr.Range(), "only a managed resource can be imported", "name one")
 	case twice && to.text != "" && b.Attr("for_each") == nil:
 		c.fail(b.Range, "another import block has the same to", "keep one")
+	case to.nested:
+	case b.Attr("provider") != nil && to.resource(m) != nil:
+		if ref, _ := config.ParseProviderRef(b.Attr("provider").Expr); ref != to.resource(m).Provider() {
+			c.fail(b.Attr("provider").Range, "the import names another provider than its resource does", "remove it here")
+		}
+	case to.resource(m) == nil && !slices.ContainsFunc(c.Input.Args, func(arg string) bool { return strings.Contains(arg, "-generate-config-out") }):
+		c.add(finding.Problem{
+			At: b.Attr("to").Expr.Range(), Partial: !m.Whole, Advisory: c.Input.MoreVars, // a script may pass the flag
+			Message: "the resource to import is not declared", Remedy: "declare it, or plan with -generate-config-out",
+		})
 	}
 	taken["import "+to.text] = ""
 }

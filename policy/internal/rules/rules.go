@@ -73,6 +73,7 @@ func All() []Rule {
 
 		{ID: "skipped-provisioner", Class: Advice, Check: skippedProvisioner},
 		{ID: "lock-registry", Class: Advice, Check: lockRegistry},
+		{ID: finding.PartlyEvaluated, Class: Advice},
 		{ID: finding.UncheckedModule, Class: Advice, Check: uncheckedModule},
 
 		{ID: AllowedProviders, Class: Enforced, Check: allowedProviders},
@@ -89,10 +90,13 @@ type Check struct {
 	Spec   *settings.Spec
 	Locked []config.Locked
 	Rule   string
+	// dormant is set while a rule looks at the content of a dynamic block that is not known to make any blocks.
+	// The CLIs look at that only once it does.
+	dormant bool
 }
 
 func (c *Check) add(p finding.Problem) {
-	p.Rule = c.Rule
+	p.Rule, p.Advisory = c.Rule, p.Advisory || c.dormant
 	c.Log.Add(p)
 }
 
@@ -120,9 +124,10 @@ func (c *Check) blocks(yield func(*config.Module, *config.Block) bool) {
 
 // sites visits every argument that holds a reference or a function call.
 func (c *Check) sites(yield func(*config.Module, config.Site) bool) {
+	defer func() { c.dormant = false }()
 	for _, m := range c.Modules {
 		for _, s := range m.Sites {
-			if !yield(m, s) {
+			if c.dormant = s.Dynamic != nil && !c.Expanded[s.Dynamic]; !yield(m, s) {
 				return
 			}
 		}

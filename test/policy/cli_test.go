@@ -1,0 +1,125 @@
+package policy_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tfgate/tfgate/policy"
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// cli runs an engine with nothing from this machine but the local mirror of providers.
+func cli(t *testing.T, engine policy.Engine, dir, stdin string, args ...string) (output string, ok bool) {
+	t.Helper()
+	home := write(t, files{"cli.tfrc": fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", tools.Plugins())})
+	cmd := exec.CommandContext(t.Context(), tools.Path(t, string(engine)), args...)
+	cmd.Dir, cmd.Stdin = dir, strings.NewReader(stdin)
+	cmd.Env = []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + filepath.Join(home, "cli.tfrc"), "CHECKPOINT_DISABLE=1", "TF_INPUT=0"}
+	text, err := cmd.CombinedOutput()
+	if exit, failed := errors.AsType[*exec.ExitError](err); err != nil && (!failed || exit.ExitCode() != 1) {
+		t.Fatalf("%s %s: %v\n%s", engine, args, err, text)
+	}
+	return string(text), err == nil
+}
+
+var needsInit = regexp.MustCompile(`module "|backend "|required_providers`)
+
+// TestCLIsAgree plans each validity fixture with both CLIs, in both syntaxes.
+func TestCLIsAgree(t *testing.T) {
+	for _, f := range fixtures(t, "validity") {
+		initialise := slices.ContainsFunc(slices.Collect(maps.Values(f.files)), needsInit.Match)
+		for syntax, content := range map[string]files{"native": f.files, "json": asJSON(t, f.files)} {
+			for _, engine := range engines {
+				t.Run(fmt.Sprintf("%s/%s/%s", f.name, syntax, engine), func(t *testing.T) {
+					t.Parallel()
+					dir := write(t, content)
+					result := check(t, "baseline", policy.Module{FS: os.DirFS("/"), Dir: dir[1:], Engine: engine, Whole: true})
+					output, accepted := "", true
+					if initialise {
+						output, accepted = cli(t, engine, dir, "", "init", "-no-color")
+					}
+					if accepted {
+						output, accepted = cli(t, engine, dir, "", "plan", "-no-color", "-lock=false")
+					}
+					if accepted == result.Denied() {
+						t.Errorf("tfgate found %s\nbut %s said:\n%s", result.Findings, engine, output)
+					}
+				})
+			}
+		}
+	}
+}
+
+// TestEveryFunctionIsKnown calls each function that a CLI lists, with each number of arguments it requires.
+func TestEveryFunctionIsKnown(t *testing.T) {
+	for _, engine := range engines {
+		output, _ := cli(t, engine, t.TempDir(), "", "metadata", "functions", "-json")
+		var listed struct {
+			Signatures map[string]struct {
+				Parameters []struct{}
+				Variadic   *struct{} `json:"variadic_parameter"`
+			} `json:"function_signatures"`
+		}
+		if err := json.Unmarshal([]byte(output), &listed); err != nil || len(listed.Signatures) < 100 {
+			t.Fatalf("%s listed %d functions: %v", engine, len(listed.Signatures), err)
+		}
+		text := "variable \"v\" {}\n"
+		for name, signature := range listed.Signatures {
+			args := slices.Repeat([]string{"var.v"}, len(signature.Parameters))
+			if len(args) == 0 && signature.Variadic != nil {
+				args = []string{"var.v", "var.v"}
+			}
+			text += fmt.Sprintf("output %q { value = %s(%s) }\n", strings.ReplaceAll(name, ":", "_"), name, strings.Join(args, ", "))
+		}
+		if result := check(t, "baseline", policy.Module{Files: files{"main.tf": []byte(text)}, Engine: engine, Whole: true}); result.Denied() {
+			t.Errorf("%s: %s", engine, result.Findings)
+		}
+	}
+}
+
+// TestValuesAgree has each CLI evaluate the expressions in testdata/values.txt, then has tfgate confirm each result.
+func TestValuesAgree(t *testing.T) {
+	data, err := os.ReadFile("testdata/values.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expressions := strings.Split(strings.TrimSpace(string(data)), "\n")
+	content := files{"a.txt": []byte("hello\n"), "d/b.txt": []byte("${upper(x)}%{ for i in [1, 2] }-${i}%{ endfor }")}
+	var locals string
+	for _, e := range expressions {
+		locals += fmt.Sprintf("    try(jsonencode(%s), \"fails\"),\n", e)
+	}
+	content["main.tf"] = []byte("locals {\n  all = [\n" + locals + "  ]\n}\n")
+	for _, engine := range engines {
+		output, ok := cli(t, engine, write(t, content), "base64encode(jsonencode(local.all))\n", "console", "-no-color")
+		var encoded []byte
+		var want []string
+		if !ok || json.Unmarshal([]byte(output), &encoded) != nil || json.Unmarshal(encoded, &want) != nil || len(want) != len(expressions) {
+			t.Fatalf("%s console: %s", engine, output)
+		}
+		for i, e := range expressions {
+			// The validation fails only if the value is known, and is the CLI's.
+			text := fmt.Sprintf("variable \"v\" {\n  validation {\n    condition = try(jsonencode(%s), \"fails\") != var.v\n    error_message = \"Same.\"\n  }\n}\n", e)
+			if !confirms(t, content, text, want[i]) {
+				t.Errorf("%s gives %s for %s, and tfgate doesn't", engine, want[i], e)
+			}
+		}
+	}
+}
+
+func confirms(t *testing.T, content files, text, value string) bool {
+	t.Helper()
+	content = maps.Clone(content)
+	content["main.tf"] = []byte(text)
+	result := check(t, "baseline", policy.Module{Files: content, Whole: true, Env: map[string]string{"v": value}})
+	return slices.ContainsFunc(result.Findings, func(f policy.Finding) bool { return strings.HasSuffix(f.Message, "validation: Same") })
+}
