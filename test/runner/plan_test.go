@@ -67,10 +67,12 @@ func TestASplitApplyMakesTheSamePlan(t *testing.T) {
 		p.write("work/sub/main.tf", withVariables)
 		p.write("work/sub/terraform.tfvars", `name = "overridden"`)
 		p.write("work/sub/x.tfvars", `tags = { a = [1, "2"] }`)
-		p.env = append(p.env, "TF_VAR_third=from-env")
+		p.env = append(p.env, `TF_CLI_ARGS=-var "third=from-env \n\t\" "'\n(' ; -destroy`)
 		flags := []string{"-var", "name=first", "-var=name=last", "-var-file", "x.tfvars", "-target", "terraform_data.a", "-state=../terraform.tfstate"}
 		p.plain(0, tf, append([]string{"-chdir=sub", "plan", "-out=plain"}, flags...)...)
-		want := planned(t, p.plain(0, tf, "-chdir=sub", "show", "-json", "plain").stdout.String())
+		show := p.prepare(p.path("image/"+tf), "-chdir=sub", "show", "-json", "plain")
+		show.cmd.Env = p.env[:len(p.env)-1] // an older show takes no -var
+		want := planned(t, show.start().wait(0).stdout.String())
 
 		p.env = append(p.env, "TF_CLI_ARGS_apply=-auto-approve -parallelism=2", "TF_CLI_ARGS_plan=-destroy")
 		p.run(0, append([]string{tf, "-chdir=sub", "apply", "-backup=-", "-input=false"}, flags...)...)
@@ -103,6 +105,23 @@ func TestASplitApplyNeedsTheSameApproval(t *testing.T) {
 	})
 }
 
+func TestASplitApplyKeepsItsMode(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, keepPlan)}, "terraform")
+	p.plain(0, "terraform", "apply", "-auto-approve")
+	p.write("work/more.tf", `resource "terraform_data" "b" {}`)
+	p.run(0, "terraform", "apply", "-auto-approve", "-refresh-only")
+	p.wantResources(1)
+	events := p.run(0, "terraform", "apply", "-auto-approve", "-json", "-replace=terraform_data.a").stdout.String()
+	contains(t, p.read("seen.json"), "replace_by_request")
+	p.wantResources(2)
+	for line := range strings.Lines(events) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("-json printed %q", line)
+		}
+	}
+}
+
 func TestWhatTheCLIRefusesIsRefusedWhenSplit(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, settings{Hooks: hooks(t, keepPlan)}, "tofu")
@@ -123,6 +142,14 @@ func TestWhatTheCLIRefusesIsRefusedWhenSplit(t *testing.T) {
 			t.Fatalf("%q changed the state", line)
 		}
 	}
+}
+
+func TestArgumentsThatTheEnginesDisputeAreRefused(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, tracer)}, "tofu")
+	p.write("work/main.tf", withVariables)
+	p.run(1, "env", "TF_CLI_ARGS_apply=-var name=)x)", "tofu", "apply", "-auto-approve").says("TF_CLI_ARGS_apply has a parenthesis", "quote that argument")
+	p.wantResources(0)
 }
 
 func TestEphemeralVariablesReachASplitApply(t *testing.T) {

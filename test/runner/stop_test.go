@@ -222,6 +222,25 @@ func TestACLIDoesNotOutliveItsRunner(t *testing.T) {
 	})
 }
 
+// Both cases sit out a real grace period, so they do it together.
+func TestPatienceRunsOut(t *testing.T) {
+	t.Parallel()
+	orphaned, lingering := newPod(t, settings{}), newPod(t, settings{})
+	orphaned.script("image/tofu", strings.Replace(countingCLI, "0.01", "0.2", 1))
+	lingering.script("image/tofu", "")
+	killed := orphaned.start("sh", "-c", "tofu apply; exit $?")
+	stopped := lingering.start("sh", "-c", `tofu apply; touch "$POD/applied"; exec sleep 600`)
+	cli := orphaned.pid("cli")
+	lingering.waitFor("applied")
+	killed.signal(syscall.SIGKILL)
+	stopped.signal(syscall.SIGTERM)
+
+	stopped.wait(143)
+	killed.wait(-1)
+	eventually(t, "the CLI that ignored its signal is gone", func() bool { return !isRunning(cli) })
+	orphaned.wantTrace("TERM")
+}
+
 func TestOnATerminal(t *testing.T) {
 	t.Parallel()
 	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)

@@ -6,11 +6,10 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mattn/go-shellwords"
 )
 
 // A Step is a call that hooks can surround.
@@ -42,8 +41,10 @@ type Call struct {
 	// Args follow the subcommand, with TF_CLI_ARGS and TF_CLI_ARGS_name merged in.
 	Args []string
 
-	// Inert is set when the CLI will only print its help, its version or a complaint about TF_CLI_ARGS.
+	// Inert is set when the CLI will only print its help or its version.
 	Inert bool
+	// Err is set when TF_CLI_ARGS can't be read. The rest is then a guess, and the call must not run.
+	Err error
 	// Global are the arguments before the subcommand, as written.
 	Global []string
 	// Flags and Operands are Args after parsing, in order.
@@ -74,9 +75,9 @@ func Parse(args []string, getenv func(string) string) Call {
 	var c Call
 	at := subcommandAt(args)
 	// With no subcommand in sight the CLI puts the extra arguments first, so they can supply one.
-	extra := c.words(getenv(ArgsVariable))
+	extra := c.words(getenv, ArgsVariable)
 	if at < 0 {
-		args = slices.Concat(c.words(getenv(ArgsVariable+"_")), extra, args)
+		args = slices.Concat(c.words(getenv, ArgsVariable+"_"), extra, args)
 		if at = subcommandAt(args); at < 0 {
 			c.scan(args)
 			c.Inert = true
@@ -84,7 +85,7 @@ func Parse(args []string, getenv func(string) string) Call {
 		}
 		extra = nil
 	} else {
-		extra = append(c.words(getenv(ArgsVariable+"_"+strings.ReplaceAll(args[at], "-", "_"))), extra...)
+		extra = append(c.words(getenv, ArgsVariable+"_"+strings.ReplaceAll(args[at], "-", "_")), extra...)
 	}
 	c.Subcommand = args[at]
 	c.Args = slices.Concat(extra, args[at+1:])
@@ -111,14 +112,10 @@ func subcommandAt(args []string) int {
 	return -1
 }
 
-// words splits a variable with the library that both engines use for it.
-func (c *Call) words(text string) []string {
-	if text == "" {
-		return nil
-	}
-	words, err := (&shellwords.Parser{}).Parse(text)
+func (c *Call) words(getenv func(string) string, variable string) []string {
+	words, err := splitWords(getenv(variable))
 	if err != nil {
-		c.Inert = true
+		c.Err = fmt.Errorf("%s %w", variable, err)
 	}
 	return words
 }

@@ -47,7 +47,6 @@ func TestParse(t *testing.T) {
 		{"apply -destroy=false", vars{"TF_CLI_ARGS_apply": "-destroy"}, Call{Subcommand: "apply", Step: Apply}},
 		{"apply", vars{"TF_CLI_ARGS_destroy": "-help"}, Call{Subcommand: "apply", Step: Apply}},
 		{"apply", vars{"TF_CLI_ARGS_apply": `"my $HOME plan"`}, Call{Subcommand: "apply", Step: Apply, PlanFile: "my $HOME plan"}},
-		{"apply", vars{"TF_CLI_ARGS": `"unclosed`}, Call{Subcommand: "apply", Inert: true}},
 		{"-auto-approve", vars{"TF_CLI_ARGS": "destroy"}, Call{Subcommand: "destroy", Step: Destroy, Destroy: true}},
 	} {
 		got := parse(test.line, test.env)
@@ -61,6 +60,24 @@ func TestArgsAreMergedInTheCLIsOrder(t *testing.T) {
 	got := parse("-chdir=x init -c", vars{"TF_CLI_ARGS": "-b", "TF_CLI_ARGS_init": "-a"}).Args
 	if want := []string{"-a", "-b", "-c"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWords(t *testing.T) {
+	for text, want := range map[string][]string{
+		` a  'b "c' "d\"e\n" \t '\n' "" f\ g`: {"a", `b "c`, `d"en`, "t", `\n`, "", "f g"},
+		"'(`' # $A; b":                        {"(`", "#", "$A"},
+		"a 2>b":                               {"a"},
+	} {
+		if got, err := splitWords(text); err != nil || !slices.Equal(got, want) {
+			t.Errorf("splitWords(%q) = %q, %v; want %q", text, got, err, want)
+		}
+	}
+	for _, text := range []string{`"hunter2`, `hunter2\`, "-var a=)hunter2)", "`hunter2`"} {
+		err := parse("apply", vars{"TF_CLI_ARGS_apply": text}).Err
+		if err == nil || !strings.HasPrefix(err.Error(), "TF_CLI_ARGS_apply ") || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got %v", text, err)
+		}
 	}
 }
 

@@ -73,6 +73,9 @@ func Run(req Request) (int, error) {
 	if c.path, err = c.Pod.FindCLI(c.Program, c.Env.Get("PATH"), known); err != nil {
 		return c.fail(err).code, nil
 	}
+	if c.parsed.Err != nil {
+		return c.fail(c.parsed.Err).code, nil
+	}
 	if c.parsed.Step == "" || c.nested {
 		return c.perform().code, nil
 	}

@@ -45,7 +45,9 @@ func (c *call) splits() bool { return c.parsed.Splittable() && len(c.Pod.HooksAt
 // adding a post-plan hook must not change the plan.
 func (c *call) before() (entered []cli.Step, result outcome) {
 	for {
-		c.parse()
+		if c.parse(); c.parsed.Err != nil {
+			return entered, c.fail(c.parsed.Err)
+		}
 		c.inspectSaved()
 		step := c.parsed.Step
 		if slices.Contains(entered, step) && c.splits() {

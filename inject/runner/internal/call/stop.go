@@ -53,6 +53,9 @@ func (s *stopper) watch(signals <-chan os.Signal, supervisor *session.Client) {
 		case <-s.quit:
 			return
 		case sig := <-supervisor.Stop():
+			for len(signals) > 0 { // Ctrl-C may be what ended the container's command
+				s.handle(<-signals)
+			}
 			s.interrupt(sig, true)
 		case <-lost:
 			lost, overdue = nil, time.After(orphanGrace)
@@ -63,15 +66,19 @@ func (s *stopper) watch(signals <-chan os.Signal, supervisor *session.Client) {
 				proc.EndGroups([]int{cli.Pid}, 0)
 			})
 		case caught := <-signals:
-			sig := caught.(syscall.Signal)
-			typed := s.terminal && (sig == syscall.SIGINT || sig == syscall.SIGQUIT) // so the CLI has it already
-			switch {
-			case sig == syscall.SIGTERM || sig == syscall.SIGINT || sig == syscall.SIGHUP:
-				s.interrupt(sig, !typed)
-			case !typed:
-				s.withCLI(func(cli *proc.Process) { cli.Signal(sig) })
-			}
+			s.handle(caught)
 		}
+	}
+}
+
+func (s *stopper) handle(caught os.Signal) {
+	sig := caught.(syscall.Signal)
+	typed := s.terminal && (sig == syscall.SIGINT || sig == syscall.SIGQUIT) // so the CLI has it already
+	switch {
+	case sig == syscall.SIGTERM || sig == syscall.SIGINT || sig == syscall.SIGHUP:
+		s.interrupt(sig, !typed)
+	case !typed:
+		s.withCLI(func(cli *proc.Process) { cli.Signal(sig) })
 	}
 }
 
