@@ -149,7 +149,7 @@ output "both" {
 	}
 	lacks(t, logs, "hunter2")
 	p.wantTrace("apply")
-	if got, want := p.plain(0, "tofu", "output", "-raw", "both").stdout.String(), "hunter2\n\n  A=b|apply= \"x\""; got != want {
+	if got, want := p.plain("tofu", "output", "-raw", "both").stdout.String(), "hunter2\n\n  A=b|apply= \"x\""; got != want {
 		t.Errorf("the CLI got %q, want %q", got, want)
 	}
 	p.prepare(p.runner, "pre-start", "more").start().wait(1).says(`no pre-start hook named "more"`)

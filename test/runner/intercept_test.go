@@ -195,9 +195,9 @@ func TestOtherCallsPassStraightThrough(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, settings{Hooks: hooks(t, planTracer), Policy: namedPolicy(t, "baseline", "")}, "tofu")
 	p.write("work/main.tf", `output "a" { value = "b" }`+"\n")
-	p.plain(0, "tofu", "apply", "-auto-approve")
+	p.plain("tofu", "apply", "-auto-approve")
 	for _, line := range []string{"version", "apply -help", "-help destroy", "apply -auto-approve -version", "output -json", "state pull", "fmt -check"} {
-		got, want := p.run(0, append([]string{"tofu"}, strings.Fields(line)...)...), p.plain(0, "tofu", strings.Fields(line)...)
+		got, want := p.run(0, append([]string{"tofu"}, strings.Fields(line)...)...), p.plain("tofu", strings.Fields(line)...)
 		if got.stdout.String() != want.stdout.String() || got.stderr.String() != want.stderr.String() {
 			t.Errorf("%s printed\n%s%s\nwant\n%s%s", line, &got.stdout, &got.stderr, &want.stdout, &want.stderr)
 		}

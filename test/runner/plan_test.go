@@ -52,7 +52,7 @@ func TestPostPlanHooksSeeAPlanThatIsNotSaved(t *testing.T) {
 		contains(t, p.read("seen.json"), `"a b"`)
 		planned(t, p.read("seen.json"))
 		p.env = append(p.env, "TF_IN_AUTOMATION=1")
-		if diff := cmp.Diff(p.plain(0, tf, "plan").stdout.String(), got); diff != "" {
+		if diff := cmp.Diff(p.plain(tf, "plan").stdout.String(), got); diff != "" {
 			t.Errorf("stdout (-plain +got):\n%s", diff)
 		}
 		if left, _ := os.ReadDir(p.path("tfgate/run")); len(left) > 0 {
@@ -69,7 +69,7 @@ func TestASplitApplyMakesTheSamePlan(t *testing.T) {
 		p.write("work/sub/x.tfvars", `tags = { a = [1, "2"] }`)
 		p.env = append(p.env, `TF_CLI_ARGS=-var "third=from-env \n\t\" "'\n(' ; -destroy`)
 		flags := []string{"-var", "name=first", "-var=name=last", "-var-file", "x.tfvars", "-target", "terraform_data.a", "-state=../terraform.tfstate"}
-		p.plain(0, tf, append([]string{"-chdir=sub", "plan", "-out=plain"}, flags...)...)
+		p.plain(tf, append([]string{"-chdir=sub", "plan", "-out=plain"}, flags...)...)
 		show := p.prepare(p.path("image/"+tf), "-chdir=sub", "show", "-json", "plain")
 		show.cmd.Env = p.env[:len(p.env)-1] // an older show takes no -var
 		want := planned(t, show.start().wait(0).stdout.String())
@@ -108,7 +108,7 @@ func TestASplitApplyNeedsTheSameApproval(t *testing.T) {
 func TestASplitApplyKeepsItsMode(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, settings{Hooks: hooks(t, keepPlan)}, "terraform")
-	p.plain(0, "terraform", "apply", "-auto-approve")
+	p.plain("terraform", "apply", "-auto-approve")
 	p.write("work/more.tf", `resource "terraform_data" "b" {}`)
 	p.run(0, "terraform", "apply", "-auto-approve", "-refresh-only")
 	p.wantResources(1)
@@ -125,7 +125,7 @@ func TestASplitApplyKeepsItsMode(t *testing.T) {
 func TestWhatTheCLIRefusesIsRefusedWhenSplit(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, settings{Hooks: hooks(t, keepPlan)}, "tofu")
-	p.plain(0, "tofu", "apply", "-auto-approve")
+	p.plain("tofu", "apply", "-auto-approve")
 	p.write("work/main.tf", "locals {}")
 	before := p.read("work/terraform.tfstate")
 	p.stdin = "yes\n"
@@ -170,7 +170,7 @@ variable "token" {
 resource "terraform_data" "a" {
   provisioner "local-exec" { command = "echo ${var.token} >> $TRACE" }
 }`)
-			p.plain(0, tf, "plan", "-out=p", "-var=token=t0")
+			p.plain(tf, "plan", "-out=p", "-var=token=t0")
 			p.run(0, tf, "show", "p") // the policy mustn't miss the value that the plan doesn't hold
 			p.run(0, tf, "apply", "-auto-approve", "-var=token=t1")
 			p.wantTrace("t1")
@@ -195,14 +195,14 @@ func TestAMandatoryHookSeesAPlanMadeElsewhere(t *testing.T) {
 	p.write("work/main.tf", withVariables)
 	p.run(0, "tofu", "plan", "-out=p")
 	p.wantTrace("pre-plan", "gate", "post-plan")
-	p.plain(0, "tofu", "plan", "-out=p", "-var=name=forbidden") // in place of the one that passed
+	p.plain("tofu", "plan", "-out=p", "-var=name=forbidden") // in place of the one that passed
 	p.run(1, "tofu", "apply", "p")
 	p.wantTrace("pre-apply", "gate")
 	p.run(1, "bash", "-c", "tofu apply <(cat p)").says("not a plain file")
 	p.run(1, "tofu", "test").says(`mandatory hook "gate"`)
 	p.wantResources(0)
 	p.wantTrace("pre-apply")
-	p.plain(0, "tofu", "plan", "-out=p")
+	p.plain("tofu", "plan", "-out=p")
 	p.run(0, "tofu", "apply", "p")
 	p.wantTrace("pre-apply", "gate", "post-apply")
 	p.wantResources(2)
@@ -212,7 +212,7 @@ func TestAPlanThatAHookSwapsIsNotApplied(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, settings{Hooks: hooks(t, noSecrets+`- {name: swap, when: [post-plan], script: 'cp other "$TFGATE_PLAN"'}`)}, "tofu")
 	p.write("work/main.tf", withVariables)
-	p.plain(0, "tofu", "plan", "-out=other", "-var=name=forbidden")
+	p.plain("tofu", "plan", "-out=other", "-var=name=forbidden")
 	p.run(1, "tofu", "apply", "-auto-approve").says("the plan changed")
 	p.wantResources(0)
 }
@@ -228,8 +228,8 @@ func TestAPlanThatCannotBeShownIsNotApplied(t *testing.T) {
 func TestASavedDestroyPlanIsADestroy(t *testing.T) {
 	eachCLI(t, func(t *testing.T, tf, program string) {
 		p := newPod(t, settings{Hooks: hooks(t, tracer+`- {name: fetch, when: [pre-apply], script: '[ -e p ] || cp stored p'}`)}, program)
-		p.plain(0, tf, "apply", "-auto-approve")
-		p.plain(0, tf, "plan", "-destroy", "-out=p")
+		p.plain(tf, "apply", "-auto-approve")
+		p.plain(tf, "plan", "-destroy", "-out=p")
 		p.run(0, tf, "apply", "p")
 		p.wantTrace("pre-destroy", "post-destroy")
 
@@ -257,7 +257,7 @@ terraform {
 	const key = "-var=key=a-long-enough-passphrase"
 	p.run(0, "tofu", "apply", "-auto-approve", key)
 	p.wantTrace("pre-apply", "pre-plan", "gate", "post-apply")
-	p.plain(0, "tofu", "plan", "-destroy", "-out=p", key)
+	p.plain("tofu", "plan", "-destroy", "-out=p", key)
 	p.run(0, "tofu", "apply", key, "p")
 	p.wantTrace("pre-destroy", "gate", "post-destroy")
 	p.wantResources(0)

@@ -278,10 +278,10 @@ func (p *pod) run(want int, command ...string) *container {
 	return p.start(command...).wait(want)
 }
 
-// plain runs one of the image's programs with no runner.
-func (p *pod) plain(want int, program string, args ...string) *container {
+// plain runs one of the image's programs with no runner. It must succeed.
+func (p *pod) plain(program string, args ...string) *container {
 	p.t.Helper()
-	return p.prepare(append([]string{p.path("image/" + program)}, args...)...).start().wait(want)
+	return p.prepare(append([]string{p.path("image/" + program)}, args...)...).start().wait(0)
 }
 
 func (c *container) wait(want int) *container {

@@ -75,7 +75,7 @@ func TestThePolicySeesDownloadedModules(t *testing.T) {
 	p.env = append(p.env, "TF_DATA_DIR=../data")
 	p.run(0, "tofu", "init")
 	p.denied("modules/m/main.tf:2:", "tofu", "apply", "-auto-approve")
-	p.plain(0, "tofu", "plan", "-out=p")
+	p.plain("tofu", "plan", "-out=p")
 	must(t, os.RemoveAll(p.path("data")))
 	p.denied("modules/m/main.tf:2:", "tofu", "apply", "p")
 }
@@ -96,10 +96,10 @@ func TestASavedPlanIsJudgedByItsOwnFilesAndValues(t *testing.T) {
 	eachCLI(t, func(t *testing.T, tf, program string) {
 		p := platformPod(t, "[]", program)
 		p.write("work/main.tf", sized)
-		p.plain(0, tf, "plan", "-out=good")
-		p.plain(0, tf, "plan", "-out=large", "-var=size=large")
+		p.plain(tf, "plan", "-out=good")
+		p.plain(tf, "plan", "-out=large", "-var=size=large")
 		p.write("work/code.tf", runsCode)
-		p.plain(0, tf, "plan", "-out=code")
+		p.plain(tf, "plan", "-out=code")
 		must(t, os.Remove(p.path("work/code.tf")))
 		p.denied("code.tf:2:", tf, "apply", "code")
 		p.denied("too large", tf, "apply", "large")
@@ -114,13 +114,13 @@ func TestATightenedPolicyStrandsNothing(t *testing.T) {
 	t.Parallel()
 	p := platformPod(t, "[]", "tofu")
 	p.write("work/main.tf", strings.Replace(sized, "small", "large", 1))
-	p.plain(0, "tofu", "apply", "-auto-approve")
+	p.plain("tofu", "apply", "-auto-approve")
 	p.denied("too large", "tofu", "plan")
 	c := p.run(0, "sh", "-ec", "tofu validate; tofu plan -destroy -out=p; tofu show -json p").says("warns: no-large at main.tf:")
 	if n := strings.Count(c.stderr.String(), "warns"); n != 1 {
 		t.Errorf("the warning was given %d times:\n%s", n, &c.stderr)
 	}
-	p.plain(0, "tofu", "plan", "-destroy", "-out=elsewhere")
+	p.plain("tofu", "plan", "-destroy", "-out=elsewhere")
 	p.run(0, "tofu", "apply", "elsewhere")
 	p.wantResources(0)
 }
@@ -128,14 +128,14 @@ func TestATightenedPolicyStrandsNothing(t *testing.T) {
 func TestAFolderWithNoConfiguration(t *testing.T) {
 	t.Parallel()
 	p := platformPod(t, "[]", "terraform")
-	p.plain(0, "terraform", "apply", "-auto-approve")
+	p.plain("terraform", "apply", "-auto-approve")
 	must(t, os.Remove(p.path("work/main.tf")))
 	p.run(1, "terraform", "apply", "-auto-approve").says("No configuration files")
 	p.run(0, "terraform", "destroy", "-auto-approve")
 	p.wantResources(0)
 
 	p.write("work/main.tf", `resource "null_resource" "a" {}`)
-	p.plain(0, "terraform", "init")
+	p.plain("terraform", "init")
 	must(t, os.Remove(p.path("work/main.tf")))
 	p.denied("registry.terraform.io/hashicorp/null", "terraform", "destroy", "-auto-approve")
 }

@@ -57,7 +57,7 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		bomb += fmt.Sprintf("- &a%d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, test := range [][2]string{
-		{"[{name: a, when: post-destory, command: [x]}]", `h[0].when: "post-destory" is not a hook point; did you mean "post-destroy"?`},
+		{"[{name: a, when: post-destroi, command: [x]}]", `h[0].when: "post-destroi" is not a hook point; did you mean "post-destroy"?`},
 		{"[{name: a, when: [pre-init, post-start], command: [x]}]", `h[0].when[1]: "post-start" is not a hook point`},
 		{"[{name: a, when: [pre-init, pre-init], command: [x]}]", "h[0].when[1]: pre-init is listed twice"},
 		{"[{name: a, command: [x]}]", "h[0].when: is missing; use one of pre-start, "},
