@@ -25,19 +25,9 @@ func (l *Loader) invalid(at hcl.Range, message, remedy string) {
 	l.Log.Fail(finding.InvalidBlock, at, message, remedy)
 }
 
-// SortedAttributes returns a body's arguments in the order written.
-func SortedAttributes(body *hclsyntax.Body) []*hclsyntax.Attribute {
-	list := make([]*hclsyntax.Attribute, 0, len(body.Attributes))
-	for _, a := range body.Attributes {
-		list = append(list, a)
-	}
-	slices.SortFunc(list, func(a, b *hclsyntax.Attribute) int { return a.NameRange.Start.Byte - b.NameRange.Start.Byte })
-	return list
-}
-
 func (d *decoder) file(body *hclsyntax.Body) []*Block {
 	top := fileShape()
-	for _, a := range SortedAttributes(body) {
+	for _, a := range source.SortedAttributes(body) {
 		d.invalid(a.NameRange, fmt.Sprintf("argument %q stands outside any block", a.Name), "move it into one, or into a .tfvars file")
 	}
 	var list []*Block
@@ -85,7 +75,7 @@ func (d *decoder) block(raw *hclsyntax.Block, s *shape) *Block {
 		d.invalid(b.Range, raw.Type+" has the wrong number of labels", "write "+example+" { ... }")
 		return nil
 	}
-	for _, a := range SortedAttributes(raw.Body) {
+	for _, a := range source.SortedAttributes(raw.Body) {
 		d.argument(b, s, a)
 	}
 	seen := map[string]bool{}

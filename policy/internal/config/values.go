@@ -25,7 +25,7 @@ func (l *Loader) Values(name string, data []byte) []*Attr {
 		for _, b := range body.Blocks {
 			l.Log.Fail(finding.Syntax, b.TypeRange, "a file of values can't hold blocks", "write NAME = VALUE")
 		}
-		for _, a := range SortedAttributes(body) {
+		for _, a := range source.SortedAttributes(body) {
 			values = append(values, &Attr{Name: a.Name, Expr: a.Expr, Range: a.NameRange})
 		}
 	}

@@ -32,9 +32,7 @@ type Read struct {
 
 const (
 	// fileCost is the cost in steps of one look at the file system.
-	fileCost = 100
-	// largestRead is the largest file whose content is evaluated. That of a larger one stays unknown.
-	largestRead = 256 << 10
+	fileCost    = 100
 	longestPath = 4096
 )
 
@@ -142,7 +140,7 @@ func (e *env) read(call *hclsyntax.FunctionCallExpr, function string, p place, a
 	case function == "fileexists":
 		return cty.True
 	}
-	skip := p.size > largestRead || meter.Used(limit.Files) > limit.Files.Max()/2 || meter.Used(limit.Bytes) > limit.Bytes.Max()/2 || r.frugal(call.NameRange)
+	skip := p.size > expr.LargestDocument || meter.Used(limit.Files) > limit.Files.Max()/2 || meter.Used(limit.Bytes) > limit.Bytes.Max()/2 || r.frugal(call.NameRange)
 	if skip && function != "templatefile" {
 		return cty.DynamicVal
 	}

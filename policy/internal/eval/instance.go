@@ -13,6 +13,7 @@ import (
 const (
 	blockCost    = 10
 	instanceCost = 60
+	moduleCost   = 200
 )
 
 // An instance is one copy of a module. It works out each named value once, when first asked.
@@ -115,6 +116,7 @@ func (in *instance) call(b *config.Block) *call {
 	in.calls[b] = c
 	if child := in.node.Children[b.Name()]; !in.early && child != nil && child.Module != nil && child.Call == b {
 		c.expansion = in.repeat(b, true)
+		in.run.spend(moduleCost*len(c.list), b.Range)
 		for _, rep := range c.list {
 			c.instances = append(c.instances, in.run.newInstance(child, in, rep))
 		}

@@ -49,9 +49,15 @@ func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Err
 	return m.apply(e, name, f, args)
 }
 
+// LargestDocument is the size of the largest file that is read, or text that is decoded. Larger ones stay unknown.
+const LargestDocument = 256 << 10
+
 // decode is apply, once for each document: every instance of a module may decode the same one.
 func (m *Machine) decode(e *hclsyntax.FunctionCallExpr, name string, f *funcs.Func, args []cty.Value) (cty.Value, *Error) {
 	key := document{name, args[0].AsString()}
+	if len(key.text) > LargestDocument {
+		return cty.DynamicVal, nil
+	}
 	if v, ok := m.decoded[key]; ok {
 		return v, nil
 	}
@@ -91,8 +97,8 @@ func (m *Machine) apply(e *hclsyntax.FunctionCallExpr, name string, f *funcs.Fun
 	if f.Unifies && !m.payToUnify(args, e) {
 		return cty.DynamicVal, nil
 	}
-	if !f.Shallow {
-		for _, arg := range args {
+	for _, arg := range args {
+		if !f.Shallow || arg.Type().IsSetType() {
 			m.spend(f.Weight*m.Pay(arg, at), at)
 		}
 	}

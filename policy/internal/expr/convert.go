@@ -142,8 +142,10 @@ func (m *Machine) toCollection(v cty.Value, to cty.Type, defaults *typeexpr.Defa
 		return empty(to, v.Type()), nil
 	}
 	if to.IsSetType() {
-		steps := m.Pay(cty.TupleVal(elements), at)
-		if !m.spend(setCost(elements[0].Type(), steps), at) {
+		var s sizer
+		s.value(cty.TupleVal(elements), 0)
+		cost := setCost(elements[0].Type(), len(elements), s.steps(), s.numbers)
+		if !m.spend(s.steps(), at) || cost > mostSetCost && elements[0].Type() != cty.String || !m.spend(cost, at) {
 			return cty.DynamicVal, nil
 		}
 	}

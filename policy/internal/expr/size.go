@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"math/bits"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -10,10 +12,11 @@ import (
 
 // A sizer walks a value until it has seen too much.
 type sizer struct {
-	size  int // in units of limit.ValueSize
-	extra int // steps for what is slower to handle than its size suggests
-	deep  bool
-	huge  bool
+	size    int // in units of limit.ValueSize
+	extra   int // steps for what is slower to handle than its size suggests
+	numbers int
+	deep    bool
+	huge    bool
 }
 
 // Pay charges the meter for a value's size, and returns the steps that cost.
@@ -67,7 +70,7 @@ func (s *sizer) value(v cty.Value, depth int) {
 }
 
 func (s *sizer) elements(v cty.Value, depth int) {
-	t, before := v.Type(), s.size+s.extra
+	t, before := v.Type(), *s
 	for key, element := range v.Elements() {
 		if t.IsMapType() {
 			s.size += len(key.AsString()) / funcs.TextUnit
@@ -78,20 +81,26 @@ func (s *sizer) elements(v cty.Value, depth int) {
 		}
 	}
 	if t.IsSetType() {
-		s.extra = min(limit.Steps.Max()+1, s.extra+setCost(t.ElementType(), s.size+s.extra-before))
+		s.extra = min(limit.Steps.Max()+1, s.extra+setCost(t.ElementType(), v.LengthInt(), s.steps()-before.steps(), s.numbers-before.numbers))
 	}
 }
 
 // setCost is the steps it takes to sort a set, which each reading does. Other than strings, elements are printed to compare them.
-func setCost(element cty.Type, steps int) int {
+func setCost(element cty.Type, length, steps, numbers int) int {
 	if element == cty.String {
 		return 3 * steps
 	}
-	return 60 * steps
+	return bits.Len(uint(length)) * (4*steps + 100*numbers)
 }
 
+// mostSetCost is where a set of objects is left unknown, rather than let each reading of it use up the steps.
+const mostSetCost = 100_000
+
+func (s *sizer) steps() int { return s.size + s.extra }
+
 func (s *sizer) number(v cty.Value) {
-	const bitsPerTenDigits, printCost = 34, 200
+	const bitsPerTenDigits, printCost = 34, 400
+	s.numbers++
 	f := v.AsBigFloat()
 	exponent := f.MantExp(nil)
 	exponent = max(exponent, -exponent)

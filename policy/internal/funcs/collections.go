@@ -14,7 +14,8 @@ func ofCollections() map[string]*Func {
 	matchkeys := strict(matchkeys, list, list, list)
 	matchkeys.Work = func(args []cty.Value) int { return 4 * count(args[1]) * count(args[2]) }
 	transpose := strict(transpose, cty.Map(cty.List(cty.String)))
-	transpose.Weight = 8
+	distinct := strict(distinct, list)
+	transpose.Weight, distinct.Weight = 8, 12
 	return map[string]*Func{
 		"length":    {Min: 1, Max: 1, Call: length, Shallow: true, Work: lengthWork},
 		"lookup":    {Min: 2, Max: 3, Call: lookup, Shallow: true, Params: []cty.Type{anything, cty.String, anything}},
@@ -24,7 +25,7 @@ func ofCollections() map[string]*Func {
 		"one":       {Min: 1, Max: 1, Call: one},
 		"index":     strict(index, anything, anything),
 		"sum":       strict(sum, cty.List(cty.Number)),
-		"matchkeys": matchkeys, "transpose": transpose,
+		"matchkeys": matchkeys, "transpose": transpose, "distinct": distinct,
 
 		"tobool": cast(cty.Bool), "tonumber": cast(cty.Number), "tostring": cast(cty.String),
 		"tolist": cast(list), "toset": cast(cty.Set(anything)), "tomap": cast(cty.Map(anything)),
@@ -139,6 +140,20 @@ func index(args []cty.Value) (cty.Value, error) {
 		}
 	}
 	return cty.NilVal, errArguments
+}
+
+// distinct takes linear time, where the library's compares every pair.
+func distinct(args []cty.Value) (cty.Value, error) {
+	if args[0].LengthInt() == 0 {
+		return args[0], nil
+	}
+	seen := map[string]bool{}
+	return cty.ListVal(slices.DeleteFunc(args[0].AsValueSlice(), func(v cty.Value) bool {
+		key := v.GoString()
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})), nil
 }
 
 func sum(args []cty.Value) (cty.Value, error) {

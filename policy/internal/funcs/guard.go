@@ -39,7 +39,12 @@ func guard(all map[string]*Func) {
 		}
 		return n
 	}
-	all["setproduct"].Work = func(args []cty.Value) int { return 30 * all["setproduct"].Grows(args) }
+	all["setproduct"].Work = func(args []cty.Value) int {
+		if slices.ContainsFunc(args, func(arg cty.Value) bool { return arg.Type().IsSetType() }) { // it makes a set, to be sorted
+			return 400 * all["setproduct"].Grows(args)
+		}
+		return 30 * all["setproduct"].Grows(args)
+	}
 	all["indent"].Grows = func(args []cty.Value) int {
 		if !args[0].IsKnown() || args[0].IsNull() {
 			return 0
@@ -58,7 +63,6 @@ func guard(all map[string]*Func) {
 	all["csvdecode"].Grows = func(args []cty.Value) int {
 		return strings.Count(str(args[0]), ",") + strings.Count(str(args[0]), "\n")
 	}
-	all["distinct"].Work = func(args []cty.Value) int { return count(args[0]) * textSize(args[0]) / 4 }
 	all["trim"].Work = func(args []cty.Value) int { return len(str(args[0])) * len(str(args[1])) / 256 }
 	all["range"].Work = func([]cty.Value) int { return 100 }
 	all["regex"].Work = func(args []cty.Value) int { return regexpWork(str(args[0]), str(args[1])) }
@@ -67,6 +71,9 @@ func guard(all map[string]*Func) {
 	all["format"].Grows, all["formatlist"].Grows = formatGrows, formatGrows
 	all["element"].Shallow, all["element"].Call = true, element
 
+	screen(all["regexall"], func(args []cty.Value) (bool, error) {
+		return rescanWork(str(args[0]), str(args[1])) <= mostRescanWork, nil
+	})
 	screen(all["format"], screenFormat)
 	screen(all["formatlist"], screenFormat)
 	screen(all["yamldecode"], func(args []cty.Value) (bool, error) { return plainYAML(str(args[0])), nil })
@@ -147,12 +154,7 @@ func HugeNumber(v cty.Value) bool {
 	return max(exponent, -exponent) > int64(limit.NumberExponent.Max())
 }
 
-func lengthWork(args []cty.Value) int {
-	if args[0].Type().IsSetType() {
-		return 10 * textSize(args[0]) / 8
-	}
-	return len(str(args[0])) / 2
-}
+func lengthWork(args []cty.Value) int { return len(str(args[0])) / 2 }
 
 // verbs returns the text of each verb in a format string, after its %.
 func verbs(format string) []string {
@@ -218,11 +220,21 @@ func regexpWork(pattern, subject string) int {
 	return programSize(pattern) * (8 + len(subject)/16)
 }
 
-// everyMatchWork allows for a search that reads to the end of the subject again after each match.
+// rescanWork allows for a search that reads to the end of the subject again after each match.
+func rescanWork(pattern, subject string) int {
+	if strings.ContainsAny(pattern, "*+{") && strings.ContainsAny(pattern, "|?") {
+		return min(plenty, len(subject)*len(subject)/64) * len(pattern)
+	}
+	return 0
+}
+
+// mostRescanWork is where a search is left unknown. The estimate is a worst case, too rough to deny on.
+const mostRescanWork = 200_000
+
 func everyMatchWork(pattern, subject string) int {
 	work := regexpWork(pattern, subject) + len(subject)*(1+strings.Count(pattern, "("))
-	if strings.ContainsAny(pattern, "*+{") && strings.ContainsAny(pattern, "|?") {
-		work += len(subject) * len(subject) / 16
+	if rescan := rescanWork(pattern, subject); rescan <= mostRescanWork {
+		work += rescan
 	}
 	return work
 }

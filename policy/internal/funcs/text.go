@@ -39,6 +39,9 @@ func slashed(search string) (string, bool) {
 
 func replace(args []cty.Value) (cty.Value, error) {
 	if pattern, ok := slashed(args[1].AsString()); ok {
+		if rescanWork(pattern, args[0].AsString()) > mostRescanWork {
+			return cty.UnknownVal(cty.String), nil
+		}
 		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 	}
 	return cty.StringVal(strings.ReplaceAll(args[0].AsString(), args[1].AsString(), args[2].AsString())), nil

@@ -45,7 +45,7 @@ func (g *gauge) done() bool { return g.over || g.malformed }
 func (g *gauge) top() *level { return &g.levels[len(g.levels)-1] }
 
 func (g *gauge) check(l limit.Limit, n int) {
-	if n > l.Max() && !g.done() {
+	if n > l.Max() && !g.over {
 		g.over, g.limit = true, l
 	}
 }

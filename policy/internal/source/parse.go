@@ -20,7 +20,8 @@ type Text struct {
 	src []byte
 	at  hcl.Range
 	// fault is set if the text can't be valid. src then ends at the fault, which spares the parser the rest.
-	fault *hcl.Range
+	fault  *hcl.Range
+	pieces []piece
 }
 
 // SyntaxError is the first mistake in a text.
@@ -60,12 +61,24 @@ func MeasureJSON(src []byte, at hcl.Range, meter *limit.Meter) *Text {
 }
 
 func measure(src []byte, at hcl.Range, meter *limit.Meter, f form) *Text {
-	s := scanner{gauge: newGauge(f), src: StripBOM(src), form: f}
+	s := scanner{gauge: newGauge(f), src: StripBOM(src), form: f, cuts: []int{0}}
 	s.run()
-	if !s.done() && couldRunDeep(s.src) {
-		s.confirm()
+	text := s.result(at, meter)
+	if text == nil {
+		return nil
 	}
-	return s.result(at, meter)
+	for i, start := range s.cuts {
+		end := len(text.src)
+		if i+1 < len(s.cuts) {
+			end = s.cuts[i+1]
+		}
+		p := piece{text.src[start:end], at}
+		if couldRunDeep(p.src) && !confirm(p, f, meter) {
+			return nil
+		}
+		text.pieces, at = append(text.pieces, p), advance(at, p.src)
+	}
+	return text
 }
 
 // couldRunDeep reports whether src has enough punctuation to strain the stack, were the scanner to misread it.
@@ -79,19 +92,20 @@ func couldRunDeep(src []byte) bool {
 }
 
 // confirm measures again on HCL's own tokens. A stack overflow can't be recovered from, so it is worth the time.
-func (s *scanner) confirm() {
+func confirm(p piece, f form, meter *limit.Meter) bool {
 	lex := hclsyntax.LexConfig
-	if s.form == template {
+	if f == template {
 		lex = hclsyntax.LexTemplate
 	}
-	tokens, _ := lex(s.src, "", hcl.InitialPos) // parsing reports the errors
-	s.gauge = newGauge(s.form)
+	tokens, _ := lex(p.src, p.at.Filename, p.at.Start) // parsing reports the errors
+	g := newGauge(f)
 	for _, t := range tokens {
-		s.start, s.pos = t.Range.Start.Byte, t.Range.End.Byte
-		if s.add(t.Type, t.Bytes); s.done() {
-			return
+		if g.add(t.Type, t.Bytes); g.over {
+			meter.Exceed(g.limit, t.Range)
+			return false
 		}
 	}
+	return true
 }
 
 func (s *scanner) result(at hcl.Range, meter *limit.Meter) *Text {
@@ -119,13 +133,6 @@ func advance(at hcl.Range, text []byte) hcl.Range {
 	}
 	pos.Column += utf8.RuneCount(text)
 	return hcl.Range{Filename: at.Filename, Start: pos, End: pos}
-}
-
-// Body parses a file in native syntax.
-func (t *Text) Body() (*hclsyntax.Body, *SyntaxError) {
-	file, diags := hclsyntax.ParseConfig(t.src, t.at.Filename, t.at.Start)
-	parsed, _ := file.Body.(*hclsyntax.Body)
-	return parsed, t.firstError(diags)
 }
 
 // JSON parses a JSON document.

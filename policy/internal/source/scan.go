@@ -15,10 +15,16 @@ type scanner struct {
 	start, pos int      // of the current token
 	markers    [][]byte // of the open heredocs
 	form       form
+	cuts       []int // where each piece starts: at 0, then after a top-level block
 }
 
 func (s *scanner) emit(kind hclsyntax.TokenType, length int) {
 	s.start, s.pos = s.pos, s.pos+length
+	if kind == hclsyntax.TokenNewline && len(s.levels) == 1 && s.previous == hclsyntax.TokenCBrace && s.form == body {
+		if last := len(s.cuts) - 1; s.pos-s.cuts[last] >= pieceSize {
+			s.cuts = append(s.cuts, s.pos)
+		}
+	}
 	s.add(kind, s.src[s.start:s.pos])
 }
 
