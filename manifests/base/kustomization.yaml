@@ -6,6 +6,7 @@ resources:
   - deployment.yaml
   - service.yaml
   - webhooks.yaml
+  - cache
 configMapGenerator:
   - name: tfgate
     namespace: tfgate-system
