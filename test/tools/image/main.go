@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -74,7 +75,7 @@ func push(img v1.Image, target, dir string) error {
 var imageLine = regexp.MustCompile(`(?m)^image: *\S+`)
 
 // writeOverlay pins the image by digest, since nodes keep what they pulled under a tag. A
-// configuration that is already there is the user's, and only its image changes.
+// configuration and a kustomization that are already there are the user's: only the image changes.
 func writeOverlay(dir string, tag name.Tag, digest v1.Hash) error {
 	base, configFile := filepath.Join(tools.Root(), "manifests", "base"), filepath.Join(dir, "config.yaml")
 	config, err := os.ReadFile(configFile)
@@ -87,6 +88,14 @@ func writeOverlay(dir string, tag name.Tag, digest v1.Hash) error {
 	if !imageLine.Match(config) {
 		return fmt.Errorf("%s has no line that starts with image:; add one", configFile)
 	}
+	config = imageLine.ReplaceAllLiteral(config, fmt.Appendf(nil, "image: %s@%s", tag.Context(), digest))
+	component := fmt.Appendf(nil, imageComponent, tag.Context(), digest)
+	err = errors.Join(os.MkdirAll(filepath.Join(dir, "image"), 0o755),
+		os.WriteFile(filepath.Join(dir, "image", "kustomization.yaml"), component, 0o644), os.WriteFile(configFile, config, 0o644))
+	kustomization := filepath.Join(dir, "kustomization.yaml")
+	if _, missing := os.Stat(kustomization); err != nil || missing == nil {
+		return err
+	}
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -94,20 +103,23 @@ func writeOverlay(dir string, tag name.Tag, digest v1.Hash) error {
 	if base, err = filepath.Rel(absolute, base); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	config = imageLine.ReplaceAllLiteral(config, fmt.Appendf(nil, "image: %s@%s", tag.Context(), digest))
-	if err := os.WriteFile(configFile, config, 0o644); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, `# Written by make push, each time. Edit config.yaml, which is kept.
-apiVersion: kustomize.config.k8s.io/v1beta1
-kind: Kustomization
-resources: [%q]
+	return os.WriteFile(kustomization, fmt.Appendf(nil, overlay, base), 0o644)
+}
+
+const imageComponent = `# Written anew by each make push.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
 images:
   - {name: tfgate, newName: %q, digest: %q}
+`
+
+const overlay = `# Yours to edit, like config.yaml: make push changes only the image.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - %q
+components:
+  - image # keep it last
 configMapGenerator:
   - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}
-`, base, tag.Context(), digest), 0o644)
-}
+`

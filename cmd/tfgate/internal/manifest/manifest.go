@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
@@ -62,18 +63,21 @@ type document struct {
 	line int
 }
 
-// documents splits at the --- lines, and drops the blank lines and comments that each document starts with.
+// documents splits at the --- and ... lines, and drops the blank lines and comments that each document starts with.
 func documents(text []byte) []document {
 	var docs []document
 	open, number := false, 0
+	if !bytes.Contains(text, []byte("\n")) { // lines may end in CR alone
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	for line := range bytes.Lines(text) {
 		number++
 		line = bytes.TrimPrefix(line, []byte("\ufeff")) // files joined with cat keep their marks
-		if rest, ok := bytes.CutPrefix(line, []byte("---")); ok && (len(rest) == 0 || strings.IndexByte(" \t\r\n", rest[0]) >= 0) {
-			open, line = false, rest
+		if isMarker(line) {
+			open, line = false, line[len("---"):]
 		}
 		if !open {
-			if trimmed := bytes.TrimSpace(line); len(trimmed) == 0 || trimmed[0] == '#' || trimmed[0] == '%' || string(trimmed) == "..." {
+			if trimmed := bytes.TrimSpace(line); len(trimmed) == 0 || trimmed[0] == '#' || trimmed[0] == '%' {
 				continue
 			}
 			docs, open = append(docs, document{line: number}), true
@@ -84,32 +88,44 @@ func documents(text []byte) []document {
 	return docs
 }
 
+func isMarker(line []byte) bool {
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) &&
+		(len(line) == 3 || strings.IndexByte(" \t\r\n", line[3]) >= 0)
+}
+
 func (d document) values() ([]json.RawMessage, error) {
 	var values []json.RawMessage
-	for in := json.NewDecoder(bytes.NewReader(d.text)); ; {
+	in := json.NewDecoder(bytes.NewReader(d.text))
+	for {
 		var value json.RawMessage
-		err := in.Decode(&value)
-		if errors.Is(err, io.EOF) {
+		if err := in.Decode(&value); errors.Is(err, io.EOF) {
 			return values, nil
-		}
-		if err != nil {
-			// YAML would read the first of several JSON values, and drop the rest in silence.
-			if len(values) > 1 || len(values) == 1 && values[0][0] == '{' && !onlyComments(d.text[in.InputOffset():]) {
-				return nil, fmt.Errorf("after line %d: %w", d.line+bytes.Count(d.text[:in.InputOffset()], []byte("\n")), err)
-			}
+		} else if err != nil {
 			break
 		}
 		values = append(values, value)
 	}
-	value, err := yaml.YAMLToJSON(d.text)
+	value, err := toJSON(d.text)
 	if err != nil { // again in its place, so that the error counts lines from the top of the file
-		_, placed := yaml.YAMLToJSON(append(bytes.Repeat([]byte("\n"), d.line-1), d.text...))
+		_, placed := toJSON(append(bytes.Repeat([]byte("\n"), d.line-1), d.text...))
 		return nil, errors.New(strings.TrimPrefix(cmp.Or(placed, err).Error(), "yaml: "))
 	}
 	return []json.RawMessage{value}, nil
 }
 
-func onlyComments(text []byte) bool { return len(documents(text)) == 0 }
+// toJSON converts as kubectl does. That would read a first {...} and drop what follows in silence, so such a text is parsed to its end first.
+func toJSON(text []byte) ([]byte, error) {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		for in := yamlv3.NewDecoder(bytes.NewReader(text)); ; {
+			if err := in.Decode(new(yamlv3.Node)); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return yaml.YAMLToJSON(text)
+}
 
 type header struct {
 	APIVersion string `json:"apiVersion"`
@@ -135,7 +151,7 @@ func appendObjects(objects []Object, o Object, implied header) ([]Object, error)
 	if err := json.Unmarshal(o.JSON, &top); err != nil {
 		return nil, fmt.Errorf("not a Kubernetes object: %w", err)
 	}
-	if top.header == (header{}) && implied.Kind != "" && len(o.JSON) > len("{}") {
+	if top.header == (header{}) && implied.Kind != "" && bytes.ContainsRune(o.JSON, ':') {
 		prefix, _ := json.Marshal(implied) // two strings always encode
 		top.header, o.JSON = implied, append(append(prefix[:len(prefix)-1], ','), o.JSON[1:]...)
 	}

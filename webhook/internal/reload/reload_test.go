@@ -1,0 +1,63 @@
+package reload
+
+import (
+	"bytes"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+)
+
+func TestOnlyASettledGoodFileComesIntoForce(t *testing.T) {
+	const good = "apiVersion: tfgate.dev/v1\nkind: Config\n"
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	write := func(text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var log bytes.Buffer
+	open := func() (*Reloader, error) {
+		return New(path, slog.New(slog.NewJSONHandler(&log, nil)), prometheus.NewRegistry())
+	}
+
+	if _, err := open(); err == nil {
+		t.Fatal("started with no file")
+	}
+	write(good + "image: first")
+	r, err := open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	first := r.Injector()
+
+	write(good) // a valid half of a file that is being written
+	r.poll()
+	write(good + "imgae: second")
+	for range 5 {
+		r.poll()
+	}
+	if r.Injector() != first || testutil.ToFloat64(r.valid) != 0 || strings.Count(log.String(), `imgae: unknown field`) != 1 {
+		t.Errorf("a half-written or bad file must be kept out, and reported once:\n%s", &log)
+	}
+
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	r.poll()
+	r.poll()
+	if r.Injector() != first || !strings.Contains(log.String(), "can't be read") {
+		t.Errorf("a missing file must be reported:\n%s", &log)
+	}
+
+	write(good + "image: second")
+	r.poll()
+	r.poll()
+	if r.Injector() == first || testutil.ToFloat64(r.valid) != 1 {
+		t.Error("a good file did not come into force")
+	}
+}
