@@ -47,6 +47,9 @@ func Redact(address string) string {
 		return address
 	}
 	authority, _, _ := strings.Cut(rest, "/")
+	if _, port, _ := strings.Cut(authority, ":"); !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
+		authority = rest // that is no port, so it may be a password with a slash in it
+	}
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 && authority[:at] != "git" {
 		rest = rest[at+1:]
 	}
@@ -67,7 +70,8 @@ func parseOrigin(text string) (Origin, bool) {
 	}
 	o := Origin{Kind: Remote, Address: Redact(text)}
 	written, query, _ := strings.Cut(text, "?")
-	o.Murky = strings.ContainsAny(written, `#\%`) || strings.Contains(written+"/", "/../") || written != o.Address && !strings.Contains(written, "://")
+	o.Murky = strings.ContainsAny(written, `#\%`) || strings.Contains(written+"/", "/../") ||
+		written != o.Address && (!strings.Contains(written, "://") || strings.Count(written, "/") != strings.Count(o.Address, "/"))
 	o.Query, _ = url.ParseQuery(query) // what can't be read pins nothing
 	host, _, nested := strings.Cut(o.Address, "/")
 	hosted := nested && (host == "github.com" || host == "bitbucket.org" || strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, "googleapis.com"))

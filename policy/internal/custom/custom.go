@@ -87,9 +87,6 @@ func compile(expression string) (*program, error) {
 func firstIssue(issues *cel.Issues) error {
 	first := issues.Errors()[0]
 	message, _, _ := strings.Cut(first.Message, " (in container")
-	if strings.Contains(message, "undeclared reference to 'resource'") {
-		message = "resource has only values, type, name, mode, provider and module"
-	}
 	return fmt.Errorf("%d:%d: %s", first.Location.Line(), first.Location.Column()+1, finding.Printable(message))
 }
 

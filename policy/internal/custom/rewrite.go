@@ -7,6 +7,7 @@ import (
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 )
 
 // CEL carries an unknown value through an expression, but takes one that lies within a list or map for an ordinary
@@ -14,6 +15,7 @@ import (
 const (
 	guardWhole = "@whole" // unknown if any part is
 	guardSized = "@sized" // unknown if the number of elements is
+	guardedHas = "@has"   // has(), but unknown for dynamic blocks of which there may be none
 )
 
 func guards() []cel.EnvOption {
@@ -27,9 +29,24 @@ func guards() []cel.EnvOption {
 		})))
 	}
 	return []cel.EnvOption{guard(guardWhole, partial), guard(guardSized, func(v ref.Val) bool {
+		if optional, ok := v.(*types.Optional); ok && optional.HasValue() {
+			v = optional.GetValue()
+		}
 		l, ok := v.(partialList)
 		return ok && l.uncounted
-	})}
+	}), cel.Function(guardedHas, cel.Overload(guardedHas, []*cel.Type{cel.DynType, cel.StringType}, cel.BoolType, cel.BinaryBinding(has)))}
+}
+
+func has(object, name ref.Val) ref.Val {
+	m, ok := object.(traits.Mapper)
+	if !ok {
+		return types.False
+	}
+	v, found := m.Find(name)
+	if l, ok := v.(partialList); ok && l.uncounted && types.IsUnknown(l.Get(types.IntZero)) {
+		return unknown()
+	}
+	return types.Bool(found)
 }
 
 func addGuards(tree *ast.AST) {
@@ -47,6 +64,11 @@ func addGuards(tree *ast.AST) {
 		e.SetKindCase(factory.NewCall(e.ID(), guard, inner))
 	}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		if e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly() {
+			next++
+			e.SetKindCase(factory.NewCall(e.ID(), guardedHas, e.AsSelect().Operand(), factory.NewLiteral(next, types.String(e.AsSelect().FieldName()))))
+			return
+		}
 		if e.Kind() != ast.CallKind {
 			return
 		}
@@ -56,7 +78,9 @@ func addGuards(tree *ast.AST) {
 			args = append([]ast.Expr{call.Target()}, args...)
 		}
 		switch call.FunctionName() {
-		case operators.Index, operators.OptIndex, operators.OptSelect, operators.Conditional, operators.LogicalAnd,
+		case operators.Index, operators.OptIndex: // no one knows what is where in a list that can't be counted
+			guard, args = guardSized, args[:1]
+		case operators.OptSelect, operators.Conditional, operators.LogicalAnd,
 			operators.LogicalOr, operators.LogicalNot, operators.NotStrictlyFalse, "orValue", "or", "hasValue", "value":
 			return
 		case operators.Add:

@@ -2,6 +2,7 @@ package custom
 
 import (
 	"math/big"
+	"slices"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -29,14 +30,6 @@ func (l partialList) Contains(wanted ref.Val) ref.Val {
 		}
 	}
 	return unknown()
-}
-
-// Get doesn't know what is where in a list that can't be counted.
-func (l partialList) Get(index ref.Val) ref.Val {
-	if l.uncounted {
-		return unknown()
-	}
-	return l.Lister.Get(index)
 }
 
 // A partialMap holds unknown values, at some depth.
@@ -94,7 +87,7 @@ func (c *converter) object(o *eval.Object, json bool) ref.Val {
 	blocks, uncounted := map[string][]ref.Val{}, map[string]bool{}
 	for _, b := range o.Blocks {
 		if b.Object == nil {
-			blocks[b.Type], uncounted[b.Type] = append(blocks[b.Type], unknown()), true
+			blocks[b.Type], uncounted[b.Type] = slices.Clip(blocks[b.Type]), true
 		} else {
 			blocks[b.Type] = append(blocks[b.Type], c.object(b.Object, json))
 		}
@@ -104,6 +97,9 @@ func (c *converter) object(o *eval.Object, json bool) ref.Val {
 			for it := written.Iterator(); it.HasNext() == types.True; {
 				elements = append(elements, it.Next())
 			}
+		}
+		if uncounted[name] {
+			elements = append(elements, unknown())
 		}
 		entries[types.String(name)] = list(elements, uncounted[name])
 	}
