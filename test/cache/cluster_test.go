@@ -132,3 +132,14 @@ func TestPrefetch(t *testing.T) {
 		w.pod(config{ClusterURL: cluster.URL}).module(thing("~> 1.0")).run("init").smooth()
 	})
 }
+
+func TestModulesOfAHostThatOnlyThePodReaches(t *testing.T) {
+	each(t, current, func(w *world) {
+		nowhere := newWorld(w.T, w.cli).upstream
+		nowhere.SetFaults(registry.Faults{Down: true})
+		w.upstream.PublishModule("acme/net/any", requiring("private.example.com/acme/thing", "1.0.0"))
+		// A loopback mirror is not reached through the proxy.
+		p := w.pod(config{Hosts: []string{"private.example.com"}, Mirrors: []mirror{{w.upstream.URL + "/mirror/"}}, Proxy: nowhere.Proxy, CABundle: w.upstream.CA + nowhere.CA})
+		p.module(files{"main.tf": `module "net" { source = "private.example.com/acme/net/any" }`}).run("init").smooth()
+	})
+}

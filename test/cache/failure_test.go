@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -9,7 +10,9 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/tfgate/tfgate/policy"
 	"github.com/tfgate/tfgate/test/internal/registry"
 )
 
@@ -217,5 +220,27 @@ func TestEvictionSparesRunningPods(t *testing.T) {
 				w.Errorf("%s kept: %t, want %t", version, err == nil, want)
 			}
 		}
+	})
+}
+
+func TestPolicyKeepsProvidersOut(t *testing.T) {
+	each(t, current, func(w *world) {
+		var rules policy.Config
+		w.must(json.Unmarshal([]byte(`{"policies": {"p": {"providers": {"deny": ["*/acme/other"]}}}}`), &rules))
+		set, err := policy.Compile(rules)
+		w.must(err)
+		selected, err := set.Select("p", "default", time.Now())
+		w.must(err)
+		p := w.bare(w.TempDir(), `"cache":{},"policy":`+string(selected.Encode()))
+		p.startSidecar(config{})
+
+		lock := w.lockFor(both())
+		for _, f := range []files{both(), both().with(lockName, lock)} {
+			p.module(f).fail("init").has("the policy doesn't allow the provider " + w.host + "/acme/other")
+		}
+		if _, err := os.Stat(p.stored("acme/other", "1.0.0")); err == nil {
+			w.Error("a provider that the policy denies was fetched")
+		}
+		p.module(thing(">= 0").with(lockName, lock)).run("init").smooth()
 	})
 }

@@ -13,16 +13,17 @@ func rewrite(lock, pattern, with string) string {
 	return regexp.MustCompile(pattern).ReplaceAllString(lock, with)
 }
 
-func macLock(lock string) string { return rewrite(lock, `h1:[^"]+`, "h1:"+strings.Repeat("A", 43)+"=") }
-func zhOnly(lock string) string  { return rewrite(lock, ` +"h1:.*\n`, "") }
-func h1Only(lock string) string  { return rewrite(lock, ` +"zh:.*\n`, "") }
-func wrongZH(lock string) string { return rewrite(lock, `zh:[0-9a-f]{8}`, "zh:00000000") }
+func macLock(lock string) string  { return rewrite(lock, `h1:[^"]+`, "h1:"+strings.Repeat("A", 43)+"=") }
+func zhOnly(lock string) string   { return rewrite(lock, ` +"h1:.*\n`, "") }
+func h1Only(lock string) string   { return rewrite(lock, ` +"zh:.*\n`, "") }
+func noHashes(lock string) string { return rewrite(lock, `(?s)  hashes = .*\]\n`, "") }
+func wrongZH(lock string) string  { return rewrite(lock, `zh:[0-9a-f]{8}`, "zh:00000000") }
 
 func TestLockFiles(t *testing.T) {
 	each(t, all, func(w *world) {
 		p, f := w.pod(config{}), thing("~> 1.0")
 		lock := strings.Replace(w.lockFor(thing("1.2.0")), `constraints = "1.2.0"`, `constraints = "~> 1.0"`, 1)
-		for _, text := range []string{lock, macLock(lock), zhOnly(lock), h1Only(lock), rewrite(lock, `(?s)  hashes = .*\]\n`, "")} {
+		for _, text := range []string{lock, macLock(lock), zhOnly(lock), h1Only(lock), noHashes(lock)} {
 			m, out := p.twin(f.with(lockName, text), nil, "init")
 			out.smooth()
 			m.linked("acme/thing/1.2.0")
@@ -49,6 +50,9 @@ func TestReadOnlyLockFile(t *testing.T) {
 		out.smooth()
 		m.linked("acme/thing/1.2.0")
 		p.twin(f, nil, "init", "-lockfile=readonly")
+		m, out = p.twin(f.with(lockName, noHashes(lock)), nil, "init", "-lockfile=readonly")
+		out.smooth()
+		m.linked("acme/thing/1.2.0")
 
 		w.upstream.SetFaults(registry.Faults{Down: true})
 		for _, text := range []string{macLock(lock), zhOnly(lock)} {
@@ -108,9 +112,9 @@ func TestFailedInitLeavesTheLockFile(t *testing.T) {
 
 func TestUnusedLockEntry(t *testing.T) {
 	each(t, current, func(w *world) {
-		lock := w.lockFor(thing("1.2.0").with("other.tf", requiring("acme/other", "1.0.0")).with("main.tf", `module "m" { source = "./m" }`).with("m/main.tf", requiring("acme/thing", "1.2.0")))
-		m, out := w.pod(config{}).twin(thing("1.2.0").with(lockName, lock), nil, "init")
+		lock := w.lockFor(both())
+		m, out := w.pod(config{}).twin(thing(">= 0").with(lockName, lock), nil, "init")
 		out.smooth().lacks("acme/other 1.0.0 came")
-		m.linked("acme/thing/1.2.0")
+		m.linked("acme/thing/2.0.0")
 	})
 }

@@ -57,6 +57,14 @@ func TestOwnInstallationMethods(t *testing.T) {
 		}`), nil, "init")
 		out.smooth().lacks("acme/thing 2.0.0 came")
 
+		_, out = p.twin(f.with("~/.terraformrc", `provider_installation {
+			network_mirror { url = "https://mirror.example.com/empty/" }
+			direct {}
+		}`), nil, "init")
+		if out.ok { // a mirror that lacks a provider ends the search, in some releases
+			out.smooth()
+		}
+
 		// OpenTofu prefers its own file, and Terraform doesn't read it.
 		p.twin(f.with("~/.tofurc", "").with("~/.terraformrc", `provider_installation { filesystem_mirror { path = "~/mirror" } }`), nil, "init")
 		p.twin(f, []string{"TF_CLI_CONFIG_FILE=absent"}, "init")

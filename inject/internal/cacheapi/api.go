@@ -16,10 +16,20 @@ const (
 	HealthPath   = "/healthz"
 	ServicesPath = "/v1/services/" // GET HOST: provider.Services
 	VersionsPath = "/v1/versions/" // GET ADDRESS[?fresh]: provider.List
-	PackagesPath = "/v1/packages/" // POST PACKAGE[?verify]: a stream of Events
+	PackagesPath = "/v1/packages/" // POST PACKAGE[?mode=MODE]: a stream of Events
 	ArchivesPath = "/v1/archives/" // GET PACKAGE: the zip archive, once published
 	ConfigPath   = "/v1/config"    // GET: the cache's configuration, from the cluster cache
 	VolumesPath  = "/v1/volumes/"  // PUT or DELETE NAME, on the control socket of a node store
+)
+
+// A Mode says why a package is asked for.
+type Mode string
+
+// The modes.
+const (
+	Install Mode = ""
+	Verify  Mode = "verify" // it is under suspicion: hash it again, and mend it if need be
+	Renew   Mode = "renew"  // it is installed already: this is no new use, and saves no download
 )
 
 // An Event is one line of the answer to a request for a package. The last has Result or Error.

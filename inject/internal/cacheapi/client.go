@@ -39,14 +39,17 @@ func (c *Client) Services(ctx context.Context, host string) (s provider.Services
 
 // Versions returns a provider's versions. With fresh, upstream is asked whatever the list's age.
 func (c *Client) Versions(ctx context.Context, addr provider.Address, fresh bool) (l provider.List, err error) {
-	err = c.Call(ctx, http.MethodGet, VersionsPath+addr.String()+flag("fresh", fresh), &l)
+	path := VersionsPath + addr.String()
+	if fresh {
+		path += "?fresh"
+	}
+	err = c.Call(ctx, http.MethodGet, path, &l)
 	return l, err
 }
 
-// Obtain returns once the cache holds a package. With verify, what it holds is hashed again first,
-// and mended if it is damaged. progress may be nil.
-func (c *Client) Obtain(ctx context.Context, p provider.Package, verify bool, progress func(Progress)) (Result, error) {
-	body, err := c.Open(ctx, http.MethodPost, PackagesPath+p.Path()+flag("verify", verify))
+// Obtain returns once the cache holds a package. progress may be nil.
+func (c *Client) Obtain(ctx context.Context, p provider.Package, mode Mode, progress func(Progress)) (Result, error) {
+	body, err := c.Open(ctx, http.MethodPost, PackagesPath+p.Path()+"?mode="+string(mode))
 	if err != nil {
 		return Result{}, err
 	}
@@ -98,13 +101,6 @@ func (c *Client) Open(ctx context.Context, method, path string) (io.ReadCloser, 
 		return nil, fmt.Errorf("the cache answered with status %d", resp.StatusCode)
 	}
 	return nil, &failure
-}
-
-func flag(name string, set bool) string {
-	if set {
-		return "?" + name
-	}
-	return ""
 }
 
 // Do is client.Do for transfers of any length: it gives up only when nothing has come for a minute.

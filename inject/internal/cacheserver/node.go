@@ -64,6 +64,7 @@ func (p Process) Node(ctx context.Context, o NodeOptions) error {
 	defer monitoring.Close()
 	v := volumes{depot: d, dir: filepath.Join(p.StoreDir, cacheapi.VolumesDir), servers: map[string]*http.Server{}}
 	defer v.close()
+	d.Gauge("volumes", "Pods that have the node store mounted.", v.count)
 	if err := v.resume(); err != nil {
 		p.Log.Error("some running pods are left without the cache", "error", err)
 	}

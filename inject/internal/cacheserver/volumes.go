@@ -78,6 +78,12 @@ func (v *volumes) remove(name string) error {
 	return errors.Join(v.depot.Store().Release(name), os.RemoveAll(filepath.Join(v.dir, name)))
 }
 
+func (v *volumes) count() float64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return float64(len(v.servers))
+}
+
 // close leaves the folders and leases, since the pods run on.
 func (v *volumes) close() {
 	v.mu.Lock()

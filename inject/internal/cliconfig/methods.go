@@ -137,6 +137,11 @@ func (c *Config) AsksRegistry(host string) bool {
 	return slices.ContainsFunc(c.methods, func(m method) bool { return m.kind == direct && len(m.within(host)) > 0 })
 }
 
+// MayUseRegistry reports whether the CLI would look a provider up in its registry at all.
+func (c *Config) MayUseRegistry(addr provider.Address) bool {
+	return slices.ContainsFunc(c.methods, func(m method) bool { return m.kind == direct && m.handles(addr) })
+}
+
 // PrefersRegistry reports whether a provider's registry comes before any mirror that may have it.
 func (c *Config) PrefersRegistry(addr provider.Address) bool {
 	for _, m := range c.methods {

@@ -33,7 +33,7 @@ type fill struct {
 
 // Obtain returns once the store holds a package, which is then leased to holder, if there is one.
 // While it waits it calls progress, at once and then every second.
-func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, verify bool, progress func(cacheapi.Progress)) (cacheapi.Result, error) {
+func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, mode cacheapi.Mode, progress func(cacheapi.Progress)) (cacheapi.Result, error) {
 	if err := d.upstream.Load().checkHost(p.Host); err != nil {
 		return cacheapi.Result{}, err
 	}
@@ -43,8 +43,9 @@ func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, v
 			defer func() { _ = d.store.Lease(ctx, holder, p) }() // on a full disk, filling has made room
 		}
 	}
+	verify := mode == cacheapi.Verify
 	if m, ok := d.store.Get(p); ok && !verify {
-		d.metrics.served(cacheapi.Result{Manifest: m}, false)
+		d.metrics.served(cacheapi.Result{Manifest: m}, mode, false)
 		return cacheapi.Result{Manifest: m}, nil
 	}
 	f, first, err := d.join(fillKey{p, verify})
@@ -58,7 +59,7 @@ func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, v
 		d.metrics.failures.WithLabelValues(string(provider.KindOf(err))).Inc()
 		return cacheapi.Result{}, err
 	}
-	d.metrics.served(f.result, first)
+	d.metrics.served(f.result, mode, first)
 	return f.result, nil
 }
 
@@ -106,11 +107,11 @@ func (d *Depot) join(key fillKey) (f *fill, first bool, err error) {
 func (d *Depot) run(key fillKey, f *fill) {
 	u, start := d.upstream.Load(), time.Now()
 	progress := func(p cacheapi.Progress) { f.done.Store(p.Done); f.total.Store(p.Total) }
-	suspect := false // whether the cluster cache's copy may be damaged
+	mode := cacheapi.Install
 	for range downloadAttempts {
 		f.result.From = ""
 		f.result.Manifest, f.err = d.store.Fill(d.life, key.Package, key.verify, func(ctx context.Context) (io.ReadCloser, provider.Origin, error) {
-			t, err := u.open(ctx, key.Package, suspect, progress)
+			t, err := u.open(ctx, key.Package, mode, progress)
 			if err != nil {
 				return nil, t.origin, err
 			}
@@ -118,8 +119,8 @@ func (d *Depot) run(key fillKey, f *fill) {
 			progress(cacheapi.Progress{Total: t.size})
 			return &counted{t, f, d.metrics}, t.origin, nil
 		})
-		if provider.KindOf(f.err) == provider.Rejected && f.result.From == fromCluster && !suspect {
-			suspect = true
+		if provider.KindOf(f.err) == provider.Rejected && f.result.From == fromCluster && mode != cacheapi.Verify {
+			mode = cacheapi.Verify // its copy may be damaged
 		} else if _, cut := errors.AsType[cutShort](f.err); !cut {
 			break
 		}

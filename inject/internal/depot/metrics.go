@@ -38,12 +38,17 @@ func newMetrics(s *store.Store) *metrics {
 	}
 }
 
+// Gauge adds a metric whose value is read when it is asked for.
+func (d *Depot) Gauge(name, help string, value func() float64) {
+	d.metrics.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "tfgate_cache_" + name, Help: help}, value))
+}
+
 // served counts an answer. Of those who share a download, only the first is a miss.
-func (m *metrics) served(r cacheapi.Result, first bool) {
+func (m *metrics) served(r cacheapi.Result, mode cacheapi.Mode, first bool) {
 	if first && r.From != "" {
 		m.misses.Inc()
-		return
+	} else if mode == cacheapi.Install {
+		m.hits.Inc()
+		m.saved.Add(float64(r.Manifest.ArchiveSize))
 	}
-	m.hits.Inc()
-	m.saved.Add(float64(r.Manifest.ArchiveSize))
 }

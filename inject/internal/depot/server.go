@@ -39,7 +39,7 @@ func (d *Depot) Handler(holder string) http.Handler {
 	})
 	mux.HandleFunc("POST "+cacheapi.PackagesPath+"{package...}", withPackage(func(w http.ResponseWriter, r *http.Request, p provider.Package) {
 		events := json.NewEncoder(w)
-		result, err := d.Obtain(r.Context(), holder, p, r.URL.Query().Has("verify"), func(progress cacheapi.Progress) {
+		result, err := d.Obtain(r.Context(), holder, p, cacheapi.Mode(r.URL.Query().Get("mode")), func(progress cacheapi.Progress) {
 			_ = events.Encode(cacheapi.Event{Progress: &progress})
 			_ = http.NewResponseController(w).Flush()
 		})

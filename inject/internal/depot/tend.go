@@ -58,8 +58,6 @@ func (d *Depot) prefetch(ctx context.Context, addr provider.Address, want instal
 	if _, err := d.Services(ctx, addr.Host); err != nil {
 		return err
 	}
-	if _, held := d.store.Get(p); !held {
-		_, err = d.Obtain(ctx, "", p, false, func(cacheapi.Progress) {})
-	}
+	_, err = d.Obtain(ctx, "", p, cacheapi.Renew, func(cacheapi.Progress) {})
 	return err
 }

@@ -179,11 +179,11 @@ type transfer struct {
 
 const fromCluster = "the cluster cache"
 
-// open starts a package's download. With verify, the cluster cache first checks its own copy.
-func (u *upstream) open(ctx context.Context, p provider.Package, verify bool, progress func(cacheapi.Progress)) (t transfer, err error) {
+// open starts a package's download. The mode is for the cluster cache.
+func (u *upstream) open(ctx context.Context, p provider.Package, mode cacheapi.Mode, progress func(cacheapi.Progress)) (t transfer, err error) {
 	if u.cluster != nil {
 		var r cacheapi.Result
-		if r, err = u.cluster.Obtain(ctx, p, verify, progress); err == nil {
+		if r, err = u.cluster.Obtain(ctx, p, mode, progress); err == nil {
 			t = transfer{size: r.Manifest.ArchiveSize, origin: r.Manifest.Origin, from: fromCluster}
 			t.body, err = u.cluster.Open(ctx, http.MethodGet, cacheapi.ArchivesPath+p.Path())
 		}

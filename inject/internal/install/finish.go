@@ -31,7 +31,7 @@ func (p *pass) finish() error {
 		case at == packed:
 			lines = append(lines, fmt.Sprintf("%s has no h1 hash of %v for %s and can't be changed, so the CLI will refuse to run it; add the hash with `%s providers lock -platform=%[3]s`",
 				lockfile.Name, pkg, pkg.Platform, p.req.Engine))
-		case lock.Check(pkg, r.Manifest) != lockfile.Files:
+		case lock.Check(pkg, r.Manifest) == lockfile.Mismatch:
 			return p.mend(pkg)
 		case p.original.Check(pkg, r.Manifest) == lockfile.ArchiveOnly:
 			lines = append(lines, fmt.Sprintf("added the h1 hash of %v for %s to %s, whose zh hash its archive matches", pkg, pkg.Platform, lockfile.Name))
@@ -56,7 +56,7 @@ func (p *pass) finish() error {
 
 // mend deals with files that didn't hash for the CLI as they did when they were published.
 func (p *pass) mend(pkg provider.Package) error {
-	if _, err := p.ask(pkg, true); err != nil {
+	if _, err := p.ask(pkg, cacheapi.Verify); err != nil {
 		p.packages.fail(pkg, fmt.Errorf("its copy is damaged, and can't be replaced: %w", err))
 	}
 	if p.repeat(pkg, "the cache's copy was damaged") {

@@ -20,6 +20,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
 )
 
 // A Request is one call of the CLI.
@@ -59,7 +61,8 @@ func Init(ctx context.Context, req Request, run func(Run) (int, error)) (int, er
 	if s.flags.help {
 		return run(Run{Args: req.Args, Env: req.Env})
 	}
-	s.dir.tidy()
+	// The CLI installs again whatever it can't verify, and would unpack a download through our link.
+	s.dir.tidy(lockfile.Files)
 	err := s.open()
 	for number := 1; err == nil && len(s.hosts) > 0; number++ {
 		var p *pass

@@ -114,7 +114,11 @@ func (p *pass) run(start func(Run) (int, error)) (int, error) {
 		p.restoreLock()
 	}
 	p.dropPluginCacheLinks()
-	p.dir.tidy()
+	if code == 0 && !p.again.Load() {
+		p.dir.tidy(lockfile.Files, lockfile.Unchecked)
+	} else {
+		p.dir.tidy(lockfile.Files)
+	}
 	if code != 0 && err == nil && !p.again.Load() {
 		err = errors.Join(p.refusals...)
 	}

@@ -119,7 +119,7 @@ func (p *pass) anticipate(addr provider.Address, needs requires.Needs) {
 		_ = p.reserve(chosen)
 		return
 	}
-	if !p.expects(addr) || p.settled(addr) != "" {
+	if !p.serves(addr) || p.settled(addr) != "" {
 		return
 	}
 	version, err := p.guess(addr, needs, p.lockedVersion(addr))
@@ -128,7 +128,7 @@ func (p *pass) anticipate(addr provider.Address, needs requires.Needs) {
 	}
 	pkg := provider.Package{Address: addr, Version: version, Platform: provider.Platform}
 	_, needed := needs[addr]
-	if _, absent := os.Lstat(p.dir.installed(pkg)); p.reserve(pkg) == nil && needed && absent != nil {
+	if _, absent := os.Lstat(p.dir.installed(pkg)); p.reserve(pkg) == nil && needed && absent != nil && p.expects(addr) {
 		p.background.Go(func() { _, _ = p.obtain(pkg) }) // Terraform would ask for one at a time
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
@@ -33,7 +34,7 @@ func Restore(ctx context.Context, req Request) {
 	for _, p := range slices.DeleteFunc(links, func(p provider.Package) bool { return !s.allows(p.Address) }) {
 		all.Go(func() {
 			wasMissing := missing(p)
-			r, err := s.obtain(p)
+			r, err := s.ask(p, cacheapi.Renew)
 			if err == nil {
 				err = s.dir.link(p)
 			}

@@ -21,8 +21,6 @@ const (
 	// How long a cache that is restarting is waited for.
 	restartPatience  = 3 * time.Second
 	requiredPatience = time.Minute
-	// How long discovery may take for a registry that nothing suggests this run needs.
-	sideHostPatience = time.Second
 	progressInterval = 5 * time.Second
 )
 
@@ -110,39 +108,19 @@ func (s *session) connect(patience time.Duration) {
 	s.cache, s.cacheErr = cacheapi.Connect(s.ctx, s.req.StoreDir, patience)
 }
 
-// discover learns a host's other services, since standing in for one replaces the discovery of all.
-func (s *session) discover(host string, needed bool) {
-	patience := time.Minute
-	if !needed && !s.req.Settings.Required {
-		patience = sideHostPatience
-	}
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
-	defer cancel()
-	services, err := provider.Services{}, s.cacheErr
-	if err == nil {
-		services, err = s.cache.Services(ctx, host)
-	}
-	if err != nil && !s.req.Settings.Required {
-		if needed && s.ctx.Err() == nil {
-			s.say("going on without the provider cache for %s: %v", host, err)
-		}
-		return
-	} else if err != nil {
-		services = provider.WellKnown(host)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.hosts[host] = services
-}
-
 func (s *session) allows(addr provider.Address) bool {
 	return s.req.Allow == nil || s.req.Allow(addr.String())
 }
 
+// serves reports whether the CLI may get a provider from the cache.
+func (s *session) serves(addr provider.Address) bool {
+	_, listed := s.hosts[addr.Host]
+	return listed && s.allows(addr) && s.user.MayUseRegistry(addr)
+}
+
 // expects reports whether the CLI, if it needs a provider, will get it from the cache.
 func (s *session) expects(addr provider.Address) bool {
-	_, served := s.hosts[addr.Host]
-	return served && s.allows(addr) && s.user.PrefersRegistry(addr)
+	return s.serves(addr) && s.user.PrefersRegistry(addr)
 }
 
 func (s *session) needs() requires.Needs {
@@ -167,7 +145,7 @@ func (s *session) list(addr provider.Address, wanted func(provider.List) bool) (
 // obtain has the store hold a package, if this CLI would accept whatever vouches for it.
 func (s *session) obtain(p provider.Package) (cacheapi.Result, error) {
 	return s.packages.get(p, func() (cacheapi.Result, error) {
-		r, err := s.ask(p, false)
+		r, err := s.ask(p, cacheapi.Install)
 		if err == nil {
 			err = s.checkTrust(r.Manifest.Trust)
 		}
@@ -175,12 +153,12 @@ func (s *session) obtain(p provider.Package) (cacheapi.Result, error) {
 	})
 }
 
-func (s *session) ask(p provider.Package, verify bool) (cacheapi.Result, error) {
+func (s *session) ask(p provider.Package, mode cacheapi.Mode) (cacheapi.Result, error) {
 	if s.cacheErr != nil {
 		return cacheapi.Result{}, s.cacheErr
 	}
 	last := time.Now()
-	return s.cache.Obtain(s.ctx, p, verify, func(progress cacheapi.Progress) {
+	return s.cache.Obtain(s.ctx, p, mode, func(progress cacheapi.Progress) {
 		if time.Since(last) >= progressInterval {
 			last = time.Now()
 			s.print(fmt.Sprintf("%v: %s", p, describeProgress(progress)))
@@ -239,30 +217,4 @@ func oneLine(text string) string {
 		}
 		return ' '
 	}, text)
-}
-
-// A memo computes each key's answer once.
-type memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	answers map[K]func() (V, error)
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	m.mu.Lock()
-	if m.answers == nil {
-		m.answers = map[K]func() (V, error){}
-	}
-	if m.answers[key] == nil {
-		m.answers[key] = sync.OnceValues(compute)
-	}
-	answer := m.answers[key]
-	m.mu.Unlock()
-	return answer()
-}
-
-// fail replaces an answer that get has given.
-func (m *memo[K, V]) fail(key K, err error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.answers[key] = func() (none V, _ error) { return none, err }
 }

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
@@ -98,9 +99,9 @@ func (p *pass) answerDownload(q question) {
 		p.dir.unlink(pkg)
 		p.setPlace(pkg, reserved, false)
 	}
-	if err == nil && (at == linked || at == packed) {
-		// The CLI has turned down the link, so the files may be damaged; or it is about to read the archive.
-		r, err = p.ask(pkg, true)
+	if err == nil && (at == packed || p.lock.Check(pkg, r.Manifest) == lockfile.Files) {
+		// Damage may be why the CLI has turned down a link, and from here on it would fail the run.
+		r, err = p.ask(pkg, cacheapi.Verify)
 	}
 	verdict := p.lock.Check(pkg, r.Manifest)
 	switch {

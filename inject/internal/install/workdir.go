@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
@@ -48,9 +49,8 @@ func (w workDir) links() []provider.Package {
 	return linksBelow(w.providers(), filepath.Join(w.store, cacheapi.PackagesDir)+"/", filepath.Join(w.scratch, passPrefix))
 }
 
-// tidy removes the links that the lock file doesn't vouch for. No command could use them, and the CLI
-// would try to unpack a download through them.
-func (w workDir) tidy() {
+// tidy points links straight at the store, and removes those on which the lock file has none of the verdicts.
+func (w workDir) tidy(keep ...lockfile.Verdict) {
 	links := w.links()
 	if len(links) == 0 {
 		return
@@ -61,7 +61,7 @@ func (w workDir) tidy() {
 	}
 	for _, p := range links {
 		m, err := cacheapi.ReadManifest(cacheapi.PackageDir(w.store, p))
-		if err != nil || lock.Check(p, m) != lockfile.Files || w.link(p) != nil {
+		if err != nil || lock.Entries[p.Address].Version != p.Version || !slices.Contains(keep, lock.Check(p, m)) || w.link(p) != nil {
 			w.unlink(p)
 		}
 	}

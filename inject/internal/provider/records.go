@@ -22,26 +22,6 @@ type Freshness struct {
 // Meta gives access to the freshness of any record that embeds it.
 func (f *Freshness) Meta() *Freshness { return f }
 
-// Services is a host's discovery document.
-type Services struct {
-	Freshness
-	// URLs are absolute, by service, such as modules.v1.
-	URLs map[string]string `json:"urls"`
-}
-
-// ProvidersService is the name of the provider registry protocol in discovery documents.
-const ProvidersService = "providers.v1"
-
-// WellKnown returns the services of a public registry, and none for any other host.
-func WellKnown(host string) Services {
-	s := Services{URLs: map[string]string{}}
-	if IsPublic(host) {
-		s.URLs[ProvidersService] = "https://" + host + "/v1/providers/"
-		s.URLs["modules.v1"] = "https://" + host + "/v1/modules/"
-	}
-	return s
-}
-
 // A List holds the versions of a provider.
 type List struct {
 	Freshness

@@ -34,24 +34,15 @@ type Source interface {
 
 // Discover fetches a host's discovery document.
 func (c *Client) Discover(ctx context.Context, host string) (provider.Services, error) {
-	var document map[string]json.RawMessage
-	at, err := c.getJSON(ctx, &url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}, c.Tokens[host], &document)
+	var document provider.Discovery
+	at, err := c.getJSON(ctx, provider.DiscoveryURL(host), c.Tokens[host], &document)
 	if provider.KindOf(err) == provider.NotFound {
 		err = provider.Errorf(provider.Upstream, "%s has no discovery document, so it is not a registry", host)
 	}
 	if err != nil {
 		return provider.Services{}, err
 	}
-	services := provider.Services{URLs: map[string]string{}}
-	for name, value := range document {
-		var link string
-		if json.Unmarshal(value, &link) == nil { // the others are for logging in, which init never does
-			if u, err := resolve(at, link); err == nil && u.User == nil {
-				services.URLs[name] = u.String()
-			}
-		}
-	}
-	return services, nil
+	return document.Services(at), nil
 }
 
 // Open starts to download a file, and returns its size if that is known. As with the CLIs, no token is sent.

@@ -59,7 +59,7 @@ func (s *scan) module(prefix, dir string) {
 		return
 	}
 	s.seen[dir] = true
-	m := module{sources: map[string]string{}, versions: map[string][]string{}, users: map[string]string{}, calls: map[string]string{}}
+	m := newModule()
 	for _, name := range s.files(dir) {
 		if text := readFile(filepath.Join(dir, name)); strings.HasSuffix(name, ".json") {
 			walkJSON(text, m.visit)
@@ -120,6 +120,10 @@ type module struct {
 	versions map[string][]string // by the block that gives them
 	users    map[string]string   // the local name that each block uses
 	calls    map[string]string   // sources by the name of the call
+}
+
+func newModule() module {
+	return module{sources: map[string]string{}, versions: map[string][]string{}, users: map[string]string{}, calls: map[string]string{}}
 }
 
 func (m module) visit(path []string, value string) {

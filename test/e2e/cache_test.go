@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tfgate/tfgate/test/internal/registry"
+)
+
+// These tests take the registry down, so none is parallel.
+
+const (
+	cachedModule = `resource "tls_private_key" "k" { algorithm = "ED25519" }`
+	initAndApply = "tofu init && tofu apply -auto-approve"
+	// storeIsReadOnly prints what stops a write to each of the store's mounts.
+	storeIsReadOnly = "! touch /.tfgate/store/sockets/x && ! touch /.tfgate/store/v1/packages/x"
+)
+
+func cachedPod(line string) *corev1.Pod {
+	return executorPod(map[string]string{"tfgate.dev/inject": "true"}, line)
+}
+
+func registryDown(t *testing.T) {
+	node.Registry.SetFaults(registry.Faults{Down: true})
+	t.Cleanup(func() { node.Registry.SetFaults(registry.Faults{}) })
+}
+
+func TestCacheInThePod(t *testing.T) {
+	team := newTenant(t, nil)
+	team.module(cachedModule)
+	inOrder(t, team.succeed(cachedPod(initAndApply+" && "+storeIsReadOnly)), "from the cluster cache", "1 added", "Read-only", "Read-only")
+
+	registryDown(t)
+	inOrder(t, team.succeed(cachedPod(initAndApply)), "from the cluster cache", "1 added")
+}
+
+func TestCacheOnAClaim(t *testing.T) {
+	reconfigure(t, platformConfig+"cache: {claimName: providers, clusterURL: null}")
+	team, dir := newTenant(t, nil), filepath.Join(node.Dir, "claim")
+	if err := os.Mkdir(dir, 0o777); err != nil || os.Chmod(dir, 0o777) != nil {
+		t.Fatalf("making %s: %v", dir, err)
+	}
+	team.kubectl(fmt.Sprintf(`
+{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":%[1]q},
+ "spec":{"capacity":{"storage":"1Gi"},"accessModes":["ReadWriteMany"],"hostPath":{"path":%[2]q},"claimRef":{"namespace":%[1]q,"name":"providers"}}}
+{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"providers"},
+ "spec":{"resources":{"requests":{"storage":"1Gi"}},"accessModes":["ReadWriteMany"],"storageClassName":"","volumeName":%[1]q}}`,
+		team.namespace, dir), "create", "-f", "-")
+	team.module(cachedModule)
+	as := func(user int64) *corev1.Pod {
+		pod := cachedPod(initAndApply)
+		pod.Spec.SecurityContext.RunAsUser = &user
+		return pod
+	}
+	before := node.Registry.Count(registry.Archive)
+	for _, pod := range []*corev1.Pod{team.start(as(1000)), team.start(as(2000))} {
+		inOrder(t, team.succeeded(team.finish(pod)), "came through the provider cache", "1 added")
+	}
+	if got := node.Registry.Count(registry.Archive) - before; got != 1 {
+		t.Errorf("two pods on one claim made %d downloads, want 1", got)
+	}
+
+	registryDown(t)
+	inOrder(t, team.succeed(as(3000)), "(hit", "1 added")
+}
+
+func TestCacheOnTheNode(t *testing.T) {
+	reconfigure(t, platformConfig+"cache: {store: node}", "node-store")
+	daemons := tenant{t, "tfgate-node"}
+	t.Cleanup(func() {
+		if t.Failed() {
+			logs, _ := node.Kubectl(context.Background(), "", "logs", "-n", daemons.namespace, "daemonset/tfgate-node-store", "--all-containers")
+			t.Log(logs)
+		}
+	})
+	team := newTenant(t, nil)
+	team.module(cachedModule)
+
+	// This pod runs all through the test, and goes on when told to.
+	lasting := team.start(cachedPod("trap 'exit' TERM; tofu init && " + storeIsReadOnly + " && echo waiting && " +
+		"until [ -e one ]; do sleep 0.1; done && tofu apply -auto-approve && until [ -e two ]; do sleep 0.1; done && tofu init"))
+	if slices.ContainsFunc(lasting.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == "tfgate-cache" }) {
+		t.Error("the pod got a sidecar, which the node store doesn't need")
+	}
+	says := func(text string) {
+		t.Helper()
+		team.await(func() error {
+			if logs := team.logs(lasting); !strings.Contains(logs, text) {
+				return fmt.Errorf("no %q in:\n%s", text, logs)
+			}
+			return nil
+		})
+	}
+	says("waiting")
+	inOrder(t, team.logs(lasting), "(miss", "from the cluster cache", "Read-only", "Read-only")
+
+	registryDown(t)
+	daemons.kubectl("", "patch", "daemonset/tfgate-node-store", "-p", `{"spec":{"template":{"spec":{"nodeSelector":{"absent":"true"}}}}}`)
+	daemons.kubectl("", "wait", "--for=delete", "pod", "-l", "app.kubernetes.io/name=tfgate-node-store", "--timeout=4m")
+	team.kubectl("", "exec", lasting.Name, "-c", "cli", "--", "touch", "/work/one")
+	says("1 added")
+
+	waiting := team.start(cachedPod(initAndApply))
+	team.await(func() error {
+		events, err := node.CoreV1().Events(team.namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "reason=FailedMount,involvedObject.name=" + waiting.Name})
+		if err == nil && len(events.Items) == 0 {
+			err = fmt.Errorf("pod %s is not waiting for the store", waiting.Name)
+		}
+		return err
+	})
+	daemons.kubectl("", "patch", "daemonset/tfgate-node-store", "-p", `{"spec":{"template":{"spec":{"nodeSelector":{"absent":null}}}}}`)
+	inOrder(t, team.succeeded(team.finish(waiting)), "(hit", "1 added")
+
+	team.kubectl("", "exec", lasting.Name, "-c", "cli", "--", "touch", "/work/two")
+	inOrder(t, team.succeeded(team.finish(lasting)), "1 added", "(hit")
+
+	daemons.await(func() error {
+		pods, err := node.CoreV1().Pods(daemons.namespace).List(t.Context(), metav1.ListOptions{})
+		if err != nil || len(pods.Items) != 1 {
+			return fmt.Errorf("there is not one store: %w", err)
+		}
+		page, err := node.CoreV1().Pods(daemons.namespace).ProxyGet("http", pods.Items[0].Name, "8080", "/metrics", nil).DoRaw(t.Context())
+		if err == nil && !strings.Contains(string(page), "\ntfgate_cache_volumes 0\n") {
+			err = fmt.Errorf("the volumes of finished pods are still mounted:\n%s", page)
+		}
+		return err
+	})
+}
