@@ -42,6 +42,8 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: injection is pure and the runner must stay small}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [misspell]} # tests hold users' typos
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
@@ -41,6 +42,9 @@ type Verdict struct {
 	// Explanation says what was decided and why, a line each.
 	Explanation []string
 }
+
+// settingKey matches an annotation of an executor, as a key at any depth of an object's JSON.
+var settingKey = regexp.MustCompile(`"tfgate\.dev/(inject|containers|phase|volumes|hooks|providers|profile)"\s*:`)
 
 type header struct {
 	metav1.TypeMeta
@@ -113,6 +117,10 @@ func (o *Offline) Review(ctx context.Context, object []byte) (Verdict, error) {
 		v.Explanation = []string{"admitted unchanged"}
 	default:
 		v.Explanation = []string{"left alone: not an executor or a labelled ConfigMap"}
+		if settingKey.Match(object) {
+			v.Findings = append(v.Findings, policy.Finding{Severity: policy.Warn, Message: fmt.Sprintf(
+				"it holds tfgate's annotations, but tfgate knows of no pod template in a %s of %s, so they were not checked", h.Kind, h.APIVersion)})
+		}
 	}
 	return v, err
 }

@@ -3,8 +3,10 @@
 package injection
 
 import (
+	"bytes"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +27,7 @@ type Decision struct {
 	Problems problem.List
 	executor.Set
 
-	// Skipped is set when the pod opted out and nothing is mandatory.
+	// Skipped is set when the pod opted out, and the platform requires nothing of it.
 	Skipped bool
 	// Destroys is set when the command lines show a destroy, whatever the annotation says.
 	Destroys bool
@@ -41,11 +43,13 @@ type Decision struct {
 func Decide(c *config.Config, p *pod.Pod, namespace string, namespaceLabels map[string]string, pol *policy.Policy) *Decision {
 	request, problems := spec.Parse(p.Metadata.Annotations, c.AllowedVolumeTypes)
 	layers, found := c.Layers(namespace, namespaceLabels, &request)
-	d := &Decision{Pod: p, Policy: pol, Problems: append(problems, found...), config: c, optOut: request.OptOut, Skipped: len(layers) == 0}
+	d := &Decision{Pod: p, Policy: pol, Problems: append(problems, found...), config: c, optOut: request.OptOut}
 
 	d.Set, found = executor.Find(p, request.Containers)
 	seen, why := d.Phase()
 	d.Destroys = seen == spec.Destroy
+	// Opting out must not turn the check in the pod off. The plain baseline refuses only what the CLI would.
+	d.Skipped = len(layers) == 0 && (len(d.Executors) == 0 || isPlainBaseline(pol))
 	if d.Skipped {
 		return d
 	}
@@ -65,6 +69,14 @@ func Decide(c *config.Config, p *pod.Pod, namespace string, namespaceLabels map[
 	}
 	return d
 }
+
+var plainBaseline = sync.OnceValue(func() []byte {
+	set, _ := policy.Compile(policy.Config{}) // the empty configuration is valid, and has a default policy
+	baseline, _ := set.Select("", "", time.Time{})
+	return baseline.Encode()
+})
+
+func isPlainBaseline(p *policy.Policy) bool { return bytes.Equal(p.Encode(), plainBaseline()) }
 
 func (d *Decision) choosePhase(annotated, seen spec.Phase, why string) {
 	switch {

@@ -76,7 +76,7 @@ func (d *Decision) Explain() []string {
 	}
 	var lines []string
 	if d.optOut {
-		lines = append(lines, fmt.Sprintf(`%s is "false", but the platform's mandatory settings apply`, spec.KeyInject))
+		lines = append(lines, fmt.Sprintf(`%s is "false", but the platform's policy and mandatory settings apply`, spec.KeyInject))
 	}
 	for _, c := range d.Executors {
 		lines = append(lines, fmt.Sprintf("%s runs the CLI: %s", c, c.Why))

@@ -198,7 +198,7 @@ func (s *scan) supplyVariables(module *policy.Module, c executor.Container, call
 		return
 	}
 	module.Args, module.Env, module.MoreVars = call.Args, map[string]string{}, len(c.EnvFrom) > 0
-	for name, value := range c.Reading.Env {
+	for name, value := range c.Env {
 		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
 			module.Env[variable] = value
 		}

@@ -14,7 +14,7 @@ spec:
       command: [tofu, apply, -auto-approve]
 --- # result
 # warn: tfgate.dev/inject: it is "false", so nothing in tfgate.dev/hooks takes effect
-# tfgate.dev/inject is "false", but the platform's mandatory settings apply
+# tfgate.dev/inject is "false", but the platform's policy and mandatory settings apply
 # container "cli" runs the CLI: its command line calls tofu
 # phase apply, from the command line
 # volumes: audit

@@ -1,0 +1,86 @@
+# Opting out does not turn off the check in the pod.
+metadata:
+  name: run
+  labels: {tfgate.dev/policy: restricted}
+  annotations:
+    tfgate.dev/inject: "false"
+    tfgate.dev/hooks: |
+      - {name: login, when: pre-apply, command: [login]}
+spec:
+  restartPolicy: Never
+  containers:
+    - name: cli
+      image: tools:1
+      command: [tofu, apply, -auto-approve]
+--- # result
+# warn: tfgate.dev/inject: it is "false", so nothing in tfgate.dev/hooks takes effect
+# tfgate.dev/inject is "false", but the platform's policy and mandatory settings apply
+# container "cli" runs the CLI: its command line calls tofu
+# phase apply, from the command line
+# provider cache: off
+# policy: restricted
+metadata:
+  annotations:
+    tfgate.dev/hooks: |
+      - {name: login, when: pre-apply, command: [login]}
+    tfgate.dev/inject: "false"
+    tfgate.dev/last-applied: '{"version":1,"phase":"apply","containers":["cli"],"policy":"restricted","digest":"sha256:df11f7e8a5970f0de40579ca6bc7bd1b427c0c16f3005fa761187c90feb8a314"}'
+  labels:
+    tfgate.dev/policy: restricted
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - tofu
+    - apply
+    - -auto-approve
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"apply","policy":{"version":1,"name":"restricted","restricted":true}}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
