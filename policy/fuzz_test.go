@@ -108,7 +108,7 @@ func TestEveryFunctionTakesOddArguments(t *testing.T) {
 	random, p := rand.New(rand.NewPCG(1, 2)), define(t, everything)
 	for _, name := range slices.Sorted(funcs.Names()) {
 		f := funcs.Find(name)
-		for i := range 2 * len(odd) {
+		for i := range len(odd) + 5 {
 			args := make([]string, f.Min+i/len(odd)*random.IntN(3))
 			for j := range args {
 				args[j] = odd[random.IntN(len(odd)-1)]

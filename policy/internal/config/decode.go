@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfgate/tfgate/policy/internal/expr"
 	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/limit"
 	"github.com/tfgate/tfgate/policy/internal/source"
 )
 
@@ -67,6 +68,9 @@ func (l *Loader) available(rule string, only source.Engine, what string, at hcl.
 
 func (d *decoder) block(raw *hclsyntax.Block, s *shape) *Block {
 	b := d.header(raw)
+	for _, label := range raw.Labels {
+		d.Machine.Meter.Allow(limit.NameLength, len(label), b.Range)
+	}
 	if len(raw.Labels) != len(s.labels) {
 		example := raw.Type
 		for _, label := range s.labels {
@@ -111,6 +115,7 @@ func (d *decoder) header(raw *hclsyntax.Block) *Block {
 }
 
 func (d *decoder) argument(b *Block, s *shape, raw *hclsyntax.Attribute) {
+	d.Machine.Meter.Allow(limit.NameLength, len(raw.Name), raw.NameRange)
 	known, isMeta := s.attrs[raw.Name]
 	switch {
 	case isMeta:

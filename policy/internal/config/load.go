@@ -102,7 +102,7 @@ func (l *Loader) Load(files []string, whole bool) *Node {
 
 func (l *Loader) descend(n *Node) {
 	l.Nodes = append(l.Nodes, n)
-	if n.Module == nil {
+	if n.Module == nil || !l.Machine.Meter.Spend(limit.Steps, len(n.Blocks)/8, hcl.Range{}) {
 		return
 	}
 	n.Children = map[string]*Node{}

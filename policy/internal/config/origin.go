@@ -124,5 +124,9 @@ func (l *Loader) text(caller *Node, a *Attr) (string, bool) {
 	if text, ok := Literal(a.Expr); ok {
 		return text, true
 	}
-	return l.Early(caller, a)
+	text, known := l.Early(caller, a)
+	if !known && len(a.Refs) == 0 && a.Name == "source" {
+		l.Log.Fail(finding.InvalidSource, a.Expr.Range(), "the source can't be worked out", "write it as plain text")
+	}
+	return text, known
 }

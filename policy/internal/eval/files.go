@@ -32,7 +32,7 @@ type Read struct {
 
 const (
 	// fileCost is the cost in steps of one look at the file system.
-	fileCost    = 100
+	fileCost    = 300
 	longestPath = 4096
 )
 

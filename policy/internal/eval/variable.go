@@ -128,6 +128,7 @@ func (in *instance) validate(v *config.Variable) {
 
 // wording returns an error message as written, with gaps for the values in it, which may be secret.
 func wording(e hclsyntax.Expression) string {
+	const longest = 400
 	parts := []hclsyntax.Expression{e}
 	if template, ok := e.(*hclsyntax.TemplateExpr); ok {
 		parts = template.Parts
@@ -138,7 +139,9 @@ func wording(e hclsyntax.Expression) string {
 		if !ok {
 			s = "…"
 		}
-		text.WriteString(s)
+		if text.WriteString(s[:min(len(s), longest)]); text.Len() >= longest {
+			break
+		}
 	}
 	words := strings.Join(strings.Fields(text.String()), " ")
 	return strings.TrimSuffix(words, ".")

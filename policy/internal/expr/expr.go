@@ -204,6 +204,7 @@ func (m *Machine) traverse(v cty.Value, steps hcl.Traversal) (cty.Value, *Error)
 		}
 		var err *Error
 		if index, ok := step.(hcl.TraverseIndex); ok {
+			m.Pay(index.Key, index.SrcRange)
 			v, err = m.index(v, index.Key, index.SrcRange)
 		} else {
 			var diags hcl.Diagnostics

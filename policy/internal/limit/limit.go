@@ -20,6 +20,7 @@ const (
 	Tokens
 	Nesting
 	Operators
+	NameLength
 	NumberDigits
 	NumberExponent
 	Modules
@@ -44,6 +45,7 @@ var limits = [Count]struct {
 	Tokens:         {"total token", 1_000_000, "tokens", "split the configuration"},
 	Nesting:        {"nesting", 200, "levels", "flatten it"},
 	Operators:      {"operator chain", 2_000, "operators", "split the expression into locals"},
+	NameLength:     {"name length", 1_024, "bytes", "shorten the name"},
 	NumberDigits:   {"number length", 400, "digits", "keep it as a string"},
 	NumberExponent: {"number size", 400, "powers of ten", "keep it as a string"},
 	Modules:        {"module call", 2_000, "calls", "split the configuration"},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfgate/tfgate/policy/internal/config"
 	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/limit"
 )
 
 // provisionerKeys returns the arguments of a type of provisioner: all of them, and groups of which it needs exactly one.
@@ -37,6 +38,9 @@ func invalidProvisioner(c *Check) {
 	for _, b := range c.blocks {
 		shared := b.Block("connection")
 		for p := range b.All("provisioner") {
+			if shared != nil && !c.Machine.Meter.Spend(limit.Steps, len(shared.Args), p.Range) {
+				return
+			}
 			checkProvisionerKeys(c, p)
 			checkWord(c, p.Attr("when"), "create", "destroy")
 			checkWord(c, p.Attr("on_failure"), "continue", "fail")

@@ -13,7 +13,7 @@ import (
 // moduleCall denies a call that doesn't fit its module's variables and providers.
 func moduleCall(c *Check) {
 	for n := range c.distinctCalls {
-		if !c.Machine.Meter.Spend(limit.Steps, len(n.Blocks), n.Call.Range) {
+		if !c.Machine.Meter.Spend(limit.Steps, len(n.Blocks)+10*len(n.Required), n.Call.Range) {
 			return
 		}
 		checkInputs(c, n)

@@ -26,6 +26,7 @@ type level struct {
 	opener     hclsyntax.TokenType
 	operators  int
 	directives int
+	joins      int
 	multiline  bool // a line end doesn't end an expression here
 }
 
@@ -63,6 +64,7 @@ func (g *gauge) add(kind hclsyntax.TokenType, text []byte) {
 	case hclsyntax.TokenComma:
 		g.endExpression()
 	case hclsyntax.TokenIdent:
+		g.check(limit.NameLength, len(text))
 		g.keyword(text)
 	case hclsyntax.TokenNumberLit:
 		g.number(text)

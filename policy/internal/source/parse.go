@@ -22,6 +22,7 @@ type Text struct {
 	// fault is set if the text can't be valid. src then ends at the fault, which spares the parser the rest.
 	fault  *hcl.Range
 	pieces []piece
+	gapped bool // some long text was cut out
 }
 
 // SyntaxError is the first mistake in a text.
@@ -63,10 +64,16 @@ func MeasureJSON(src []byte, at hcl.Range, meter *limit.Meter) *Text {
 func measure(src []byte, at hcl.Range, meter *limit.Meter, f form) *Text {
 	s := scanner{gauge: newGauge(f), src: StripBOM(src), form: f, cuts: []int{0}}
 	s.run()
+	gapped := len(s.joins.gaps) > 0 && !s.over
+	if gapped {
+		s = scanner{gauge: newGauge(f), src: cutOut(s.src, s.joins.gaps), form: f, cuts: []int{0}}
+		s.run()
+	}
 	text := s.result(at, meter)
-	if text == nil {
+	if text == nil || !meter.Spend(limit.Steps, s.joins.steps, at) {
 		return nil
 	}
+	text.gapped = gapped
 	for i, start := range s.cuts {
 		end := len(text.src)
 		if i+1 < len(s.cuts) {
@@ -171,6 +178,7 @@ func (t *Text) expression(expr hclsyntax.Expression, diags hcl.Diagnostics) (hcl
 	if err := t.firstError(diags); err != nil {
 		return nil, err
 	}
+	t.forget(expr)
 	return expr, nil
 }
 

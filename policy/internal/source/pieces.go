@@ -77,6 +77,7 @@ func (t *Text) join(results []parsed) (*hclsyntax.Body, *SyntaxError) {
 			whole.Attributes[a.Name] = a
 		}
 	}
+	t.forget(whole)
 	return whole, t.firstError(nil)
 }
 

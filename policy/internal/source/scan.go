@@ -11,6 +11,7 @@ import (
 // come first: it keeps 96 bytes for every token, and takes quadratic time over unclosed comments.
 type scanner struct {
 	*gauge
+	joins      joins
 	src        []byte
 	start, pos int      // of the current token
 	markers    [][]byte // of the open heredocs
@@ -25,6 +26,7 @@ func (s *scanner) emit(kind hclsyntax.TokenType, length int) {
 			s.cuts = append(s.cuts, s.pos)
 		}
 	}
+	s.joins.add(kind, span{s.start, s.pos}, s.top())
 	s.add(kind, s.src[s.start:s.pos])
 }
 
@@ -39,6 +41,7 @@ func (s *scanner) run() {
 			s.code(rest)
 		}
 	}
+	s.joins.endRun()
 }
 
 func has(text []byte, prefix string) bool {
@@ -240,7 +243,7 @@ func (s *scanner) runJSON() {
 		case isDigit(c):
 			s.emit(hclsyntax.TokenNumberLit, numberLength(rest))
 		case c != '-' && isWord(c):
-			s.emit(hclsyntax.TokenStringLit, wordLength(rest))
+			s.emit(hclsyntax.TokenIdent, wordLength(rest))
 		case bytes.IndexByte([]byte("{}[],:-"), c) >= 0:
 			s.emit(hclsyntax.TokenType(c), 1)
 		default:
@@ -253,7 +256,7 @@ func (s *scanner) jsonString(rest []byte) {
 	for i := 1; i < len(rest); i++ {
 		switch c := rest[i]; {
 		case c == '"':
-			s.emit(hclsyntax.TokenStringLit, i+1)
+			s.emit(hclsyntax.TokenQuotedLit, i+1)
 			return
 		case c < ' ':
 			s.emit(hclsyntax.TokenInvalid, i)

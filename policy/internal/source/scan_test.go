@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfgate/tfgate/policy/internal/limit"
 )
@@ -75,6 +76,28 @@ func TestScannerAgreesOnTemplates(t *testing.T) {
 			if err := agrees([]byte(src)); err != nil {
 				t.Fatalf("%q: %v", src, err)
 			}
+		}
+	}
+}
+
+func TestLongTextIsCutOutInPlace(t *testing.T) {
+	for _, template := range []string{
+		"<<-E\n" + strings.Repeat("  $${a}\r\n", 3000) + "  x${b}\n" + strings.Repeat("\n", 3000) + "  E",
+		`"` + strings.Repeat("é$ ", 3000) + `${b}"`,
+	} {
+		src := []byte("a = " + template + "\n")
+		got, err := MeasureFile("x.tfvars", src, limit.NewMeter(t.Context())).Body()
+		if err != nil {
+			t.Fatal(err)
+		}
+		file, _ := hclsyntax.ParseConfig(src, "x.tfvars", hcl.InitialPos)
+		e := got.Attributes["a"].Expr
+		ours, theirs := e.Variables()[0].SourceRange().Start, file.Body.(*hclsyntax.Body).Attributes["a"].Expr.Variables()[0].SourceRange().Start
+		if ours.Line != theirs.Line || ours.Column != theirs.Column {
+			t.Errorf("the reference moved from %v to %v", theirs, ours)
+		}
+		if v, _ := e.Value(&hcl.EvalContext{Variables: map[string]cty.Value{"b": cty.True}}); v.IsKnown() {
+			t.Error("the value lacks its text, so it must be unknown")
 		}
 	}
 }
