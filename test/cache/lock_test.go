@@ -25,7 +25,9 @@ func TestLockFiles(t *testing.T) {
 		lock := strings.Replace(w.lockFor(thing("1.2.0")), `constraints = "1.2.0"`, `constraints = "~> 1.0"`, 1)
 		for _, text := range []string{lock, macLock(lock), zhOnly(lock), h1Only(lock), noHashes(lock)} {
 			m, out := p.twin(f.with(lockName, text), nil, "init")
-			out.smooth()
+			if out.smooth(); text != noHashes(lock) {
+				out.has("Using previously-installed") // the way on which the CLI hashes it only once
+			}
 			m.linked("acme/thing/1.2.0")
 		}
 	})

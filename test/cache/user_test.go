@@ -58,12 +58,10 @@ func TestOwnInstallationMethods(t *testing.T) {
 		out.smooth().lacks("acme/thing 2.0.0 came")
 
 		_, out = p.twin(f.with("~/.terraformrc", `provider_installation {
-			network_mirror { url = "https://mirror.example.com/empty/" }
+			filesystem_mirror { path = "~/mirror" }
 			direct {}
 		}`), nil, "init")
-		if out.ok { // a mirror that lacks a provider ends the search, in some releases
-			out.smooth()
-		}
+		out.smooth().has("acme/thing 2.0.0 came")
 
 		// OpenTofu prefers its own file, and Terraform doesn't read it.
 		p.twin(f.with("~/.tofurc", "").with("~/.terraformrc", `provider_installation { filesystem_mirror { path = "~/mirror" } }`), nil, "init")

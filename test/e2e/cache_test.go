@@ -18,7 +18,13 @@ import (
 // These tests take the registry down, so none is parallel.
 
 const (
-	cachedModule = `resource "tls_private_key" "k" { algorithm = "ED25519" }`
+	cachedModule = `
+terraform {
+  required_providers {
+    tls = { source = "hashicorp/tls", version = "~> 4.0" }
+  }
+}
+resource "tls_private_key" "k" { algorithm = "ED25519" }`
 	initAndApply = "tofu init && tofu apply -auto-approve"
 	// storeIsReadOnly prints what stops a write to each of the store's mounts.
 	storeIsReadOnly = "! touch /.tfgate/store/sockets/x && ! touch /.tfgate/store/v1/packages/x"
@@ -85,7 +91,7 @@ func TestCacheOnTheNode(t *testing.T) {
 	team.module(cachedModule)
 
 	// This pod runs all through the test, and goes on when told to.
-	lasting := team.start(cachedPod("trap 'exit' TERM; tofu init && " + storeIsReadOnly + " && echo waiting && " +
+	lasting := team.start(cachedPod("tofu init && " + storeIsReadOnly + " && echo waiting && " +
 		"until [ -e one ]; do sleep 0.1; done && tofu apply -auto-approve && until [ -e two ]; do sleep 0.1; done && tofu init"))
 	if slices.ContainsFunc(lasting.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == "tfgate-cache" }) {
 		t.Error("the pod got a sidecar, which the node store doesn't need")

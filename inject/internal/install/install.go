@@ -5,9 +5,9 @@
 // before it has chosen any version. So for one init the runner stands in for the cached registries, on
 // loopback, with a folder of its own behind them, the view:
 //
-//  1. Before the CLI starts, locked providers are fetched, checked and linked into the working directory.
-//  2. When the CLI first asks for versions, its modules are in place. The view gets an empty folder for
-//     each package that the CLI looks likely to choose.
+//  1. Before the CLI starts, locked providers are fetched and checked.
+//  2. When the CLI first asks for versions, its modules are in place. Locked providers are linked into the
+//     working directory, and the view gets an empty folder for each package that it looks likely to choose.
 //  3. When the CLI asks where a package is, it has chosen. The package is fetched and checked, its folder
 //     in the view becomes a link to the store, and the answer "not here" sends the CLI on to the view.
 //

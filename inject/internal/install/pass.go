@@ -40,6 +40,7 @@ type pass struct {
 
 	// original is the lock file as found, and lock as the CLI reads it.
 	original, lock *lockfile.File
+	vouched        []provider.Package // in the store, with their h1 in lock
 	surveyed       func() error
 	pluginCache    string // the user's, if it is in use
 

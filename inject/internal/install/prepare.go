@@ -14,9 +14,9 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/requires"
 )
 
-// seed links the locked providers before the CLI starts, which spares it all but one of its passes over
-// each binary. The CLI can check a folder only against an h1 hash, so where the lock file vouches for the
-// archive alone, the h1 of that archive's files is added to it.
+// seed fetches the locked providers before the CLI reads the lock file. The CLI can check a folder only
+// against an h1 hash, so where the lock file vouches for the archive alone, the h1 of that archive's files
+// is added to it.
 func (p *pass) seed() {
 	var (
 		all   sync.WaitGroup
@@ -77,10 +77,7 @@ func (p *pass) likelyKept(pkg provider.Package, needs func() requires.Needs) boo
 func (p *pass) place(pkg provider.Package, verdict lockfile.Verdict) {
 	switch verdict {
 	case lockfile.Files:
-		_, absent := os.Lstat(p.dir.installed(pkg))
-		if p.reserve(pkg) == nil && p.dir.link(pkg) == nil {
-			p.setPlace(pkg, linked, absent != nil)
-		}
+		p.vouched = append(p.vouched, pkg)
 	case lockfile.ArchiveOnly:
 		archive := filepath.Join(cacheapi.PackageDir(p.dir.store, pkg), cacheapi.ArchiveFile)
 		name := fmt.Sprintf("terraform-provider-%s_%s_%s.zip", pkg.Type, pkg.Version, pkg.Platform)
@@ -101,6 +98,14 @@ func (p *pass) survey() error {
 		p.original = lock
 	}
 	p.lock = lock
+	// The CLI hashes a package that it finds installed once, and one from a mirror up to three times.
+	// Linked any sooner, it would also be hashed for the backend.
+	for _, pkg := range p.vouched {
+		_, absent := os.Lstat(p.dir.installed(pkg))
+		if p.reserve(pkg) == nil && p.dir.link(pkg) == nil {
+			p.setPlace(pkg, linked, absent != nil)
+		}
+	}
 	needs := p.needs()
 	addrs := slices.Concat(slices.Collect(maps.Keys(needs)), slices.Collect(maps.Keys(lock.Entries)), slices.Collect(maps.Keys(p.chosen)))
 	var all sync.WaitGroup

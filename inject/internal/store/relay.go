@@ -11,7 +11,7 @@ import (
 
 const (
 	chunkSize = 256 << 10
-	chunks    = 8
+	chunks    = 4
 )
 
 var chunkPool = sync.Pool{New: func() any { return new([chunkSize]byte) }}
@@ -22,24 +22,35 @@ func writeFile(ctx context.Context, path string, mode fs.FileMode, in io.Reader,
 	if err != nil {
 		return 0, err
 	}
-	size, err := relay(ctx, io.MultiWriter(sum, &writeBehind{file: f}), in)
+	size, err := relay(ctx, in, sum, &writeBehind{file: f})
 	return size, errors.Join(err, f.Chmod(mode), f.Close())
 }
 
-// relay is io.Copy with reading and writing side by side, so that inflating, which takes longest,
-// never waits for hashing or the disk.
-func relay(ctx context.Context, out io.Writer, in io.Reader) (size int64, err error) {
+// relay copies in to every writer, each on a goroutine of its own. Inflating, hashing and the kernel's
+// side of writing take about as long as each other, so none should wait for another.
+func relay(ctx context.Context, in io.Reader, writers ...io.Writer) (size int64, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	var stages sync.WaitGroup
 	full := make(chan []byte, chunks)
-	var writer sync.WaitGroup
-	writer.Go(func() {
-		for chunk := range full {
-			if ctx.Err() == nil {
-				if _, err := out.Write(chunk); err != nil {
-					stop(err)
+	last := full
+	for _, w := range writers {
+		from, to := last, make(chan []byte, chunks)
+		last = to
+		stages.Go(func() {
+			defer close(to)
+			for chunk := range from {
+				if ctx.Err() == nil {
+					if _, err := w.Write(chunk); err != nil {
+						stop(err)
+					}
 				}
+				to <- chunk
 			}
+		})
+	}
+	stages.Go(func() {
+		for chunk := range last {
 			chunkPool.Put((*[chunkSize]byte)(chunk[:chunkSize]))
 		}
 	})
@@ -53,7 +64,7 @@ func relay(ctx context.Context, out io.Writer, in io.Reader) (size int64, err er
 		full <- chunk[:filled]
 	}
 	close(full)
-	writer.Wait()
+	stages.Wait()
 	if err == nil || err == io.EOF { //nolint:errorlint // only a bare EOF is the end
 		err = context.Cause(ctx)
 	}

@@ -141,7 +141,7 @@ func extract(ctx context.Context, entry *zip.File, dir string, f *provider.File)
 		mode = 0o555
 	}
 	if dir == "" {
-		f.Size, err = relay(ctx, sum, in)
+		f.Size, err = relay(ctx, in, sum)
 	} else if err = os.MkdirAll(filepath.Dir(target), 0o777); err == nil {
 		f.Size, err = writeFile(ctx, target, mode, in, sum)
 	}
