@@ -3,18 +3,14 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -72,19 +68,18 @@ func run(pairs int) (met bool, err error) {
 		fmt.Fprintf(table, "%s\t%s\t%.1f %s\t%v %[4]s\t%[6]s\n", call, plain, added, unit, target, verdict)
 	}
 	for _, cli := range []string{"tofu", "terraform"} {
-		for _, shape := range []func(line string) []string{
-			strings.Fields,
-			func(line string) []string { return []string{"sh", "-c", line} },
-		} {
-			for _, subcommand := range []string{"version", "plan"} {
-				command := shape(cli + " " + subcommand)
-				plain, added, err := p.time(command, pairs)
-				if err != nil {
-					return false, err
-				}
-				row(strings.Join(command, " "), fmt.Sprintf("%.1f ms", plain), added, targetMillis, "ms")
+		for _, line := range []string{cli + " version", cli + " plan"} {
+			plain, added, err := compare(pairs, p.container(strings.Fields(line), false), p.container(strings.Fields(line), true))
+			if err != nil {
+				return false, err
 			}
-			command := shape(cli + " apply")
+			row(line+", as the command", fmt.Sprintf("%.1f ms", plain), added, targetMillis, "ms")
+			if plain, added, err = p.compareInShells(pairs, line); err != nil {
+				return false, err
+			}
+			row(line+", from a running shell", fmt.Sprintf("%.1f ms", plain), added, targetMillis, "ms")
+		}
+		for _, command := range [][]string{{cli, "apply"}, {"sh", "-c", cli + " apply"}} {
 			use, err := p.memory(command)
 			if err != nil {
 				return false, err
@@ -92,6 +87,13 @@ func run(pairs int) (met bool, err error) {
 			row(strings.Join(command, " "), fmt.Sprintf("%.1f MB", use.cli), use.runners, targetMB, "MB")
 		}
 	}
+	// A container whose command is not the CLI starts the runner once more, to wrap that command.
+	whole := []string{"sh", "-c", "tofu plan"}
+	plain, added, err := compare(pairs, p.container(whole, false), p.container(whole, true))
+	if err != nil {
+		return false, err
+	}
+	fmt.Fprintf(table, "whole container: sh -c tofu plan\t%.1f ms\t%.1f ms\tnone\t(one call, and the wrapper's start)\n", plain, added)
 	return met, nil
 }
 
@@ -156,95 +158,4 @@ func (p *pod) command(argv []string, wrapped bool) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = p.dir, p.env
 	return cmd
-}
-
-// time returns the plain command's median, and the median of what the runner adds within a pair. The
-// two take turns to go first, and must print the same.
-func (p *pod) time(argv []string, pairs int) (plain, added float64, err error) {
-	var plains, differences []float64
-	for i := -2; i < pairs; i++ { // the first two warm the page cache
-		var took [2]float64
-		var printed [2][]byte
-		for _, side := range []int{i & 1, 1 - i&1} {
-			cmd, start := p.command(argv, side == 1), time.Now()
-			if printed[side], err = cmd.CombinedOutput(); err != nil {
-				return 0, 0, fmt.Errorf("%s: %w\n%s", cmd, err, printed[side])
-			}
-			took[side] = time.Since(start).Seconds() * 1000
-		}
-		if !bytes.Equal(printed[0], printed[1]) {
-			return 0, 0, fmt.Errorf("%q printed\n%s\nand under the runner\n%s", argv, printed[0], printed[1])
-		}
-		if i >= 0 {
-			plains, differences = append(plains, took[0]), append(differences, took[1]-took[0])
-		}
-	}
-	return median(plains), median(differences), nil
-}
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-type memory struct{ cli, runners float64 }
-
-// memory measures while an apply waits for its approval, when the policy check is over and every
-// process is still there.
-func (p *pod) memory(argv []string) (use memory, err error) {
-	cmd := p.command(argv, true)
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return use, err
-	}
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return use, err
-	}
-	if err := cmd.Start(); err != nil {
-		return use, err
-	}
-	defer func() {
-		stdin.Close()
-		_, _ = io.Copy(io.Discard, stdout)
-		_ = cmd.Wait() // with no answer, the apply fails
-	}()
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if strings.Contains(lines.Text(), "Only 'yes'") {
-			return p.measure(cmd.Process.Pid)
-		}
-	}
-	return use, fmt.Errorf("%s never asked for approval", cmd)
-}
-
-// measure adds up the peak resident sizes of the runner's processes. They all map one file, which is in
-// memory once, so its pages are counted for the process that has the most of them.
-func (p *pod) measure(root int) (use memory, err error) {
-	var shared float64
-	for queue := []string{strconv.Itoa(root)}; len(queue) > 0; queue = queue[1:] {
-		dir := "/proc/" + queue[0]
-		status, err := os.ReadFile(dir + "/status")
-		if err != nil {
-			return use, err
-		}
-		peak, file := megabytes(status, "VmHWM:"), megabytes(status, "RssFile:")
-		if exe, _ := os.Readlink(dir + "/exe"); exe == p.runner {
-			use.runners, shared = use.runners+peak-file, max(shared, file)
-		} else {
-			use.cli = max(use.cli, peak)
-		}
-		lists, _ := filepath.Glob(dir + "/task/*/children")
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			queue = append(queue, strings.Fields(string(children))...)
-		}
-	}
-	if use.runners += shared; use.runners == 0 || use.cli == 0 {
-		return use, errors.New("the runner or the CLI was not found in /proc")
-	}
-	return use, nil
-}
-
-func megabytes(status []byte, field string) float64 {
-	_, rest, _ := strings.Cut(string(status), field)
-	var kibibytes float64
-	_, _ = fmt.Sscan(rest, &kibibytes) // measure refuses a total of 0
-	return kibibytes * 1024 / 1e6
 }

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+type memory struct{ cli, runners float64 }
+
+// memory measures while an apply waits for its approval, when the policy check is over and every
+// process is still there.
+func (p *pod) memory(argv []string) (use memory, err error) {
+	cmd := p.command(argv, true)
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return use, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return use, err
+	}
+	if err := cmd.Start(); err != nil {
+		return use, err
+	}
+	defer func() {
+		stdin.Close()
+		_, _ = io.Copy(io.Discard, stdout)
+		_ = cmd.Wait() // with no answer, the apply fails
+	}()
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if strings.Contains(lines.Text(), "Only 'yes'") {
+			return p.measure(cmd.Process.Pid)
+		}
+	}
+	return use, fmt.Errorf("%s never asked for approval", cmd)
+}
+
+// measure adds up the peak resident sizes of the runner's processes. They all map one file, which is in
+// memory once, so its pages are counted for the process that has the most of them.
+func (p *pod) measure(root int) (use memory, err error) {
+	var shared float64
+	for queue := []string{strconv.Itoa(root)}; len(queue) > 0; queue = queue[1:] {
+		dir := "/proc/" + queue[0]
+		status, err := os.ReadFile(dir + "/status")
+		if err != nil {
+			return use, err
+		}
+		peak, file := megabytes(status, "VmHWM:"), megabytes(status, "RssFile:")
+		if exe, _ := os.Readlink(dir + "/exe"); exe == p.runner {
+			use.runners, shared = use.runners+peak-file, max(shared, file)
+		} else {
+			use.cli = max(use.cli, peak)
+		}
+		lists, _ := filepath.Glob(dir + "/task/*/children")
+		for _, list := range lists {
+			children, _ := os.ReadFile(list)
+			queue = append(queue, strings.Fields(string(children))...)
+		}
+	}
+	if use.runners += shared; use.runners == 0 || use.cli == 0 {
+		return use, errors.New("the runner or the CLI was not found in /proc")
+	}
+	return use, nil
+}
+
+func megabytes(status []byte, field string) float64 {
+	_, rest, _ := strings.Cut(string(status), field)
+	var kibibytes float64
+	_, _ = fmt.Sscan(rest, &kibibytes) // measure refuses a total of 0
+	return kibibytes * 1024 / 1e6
+}
