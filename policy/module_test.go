@@ -156,6 +156,9 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 	if result := expect(t, p, m, "deny file-access"); len(result.Findings) > 0 && result.Findings[0].Line != 3 {
 		t.Errorf("the link out is on line 3: %s", result.Findings)
 	}
+	files["work/terraform.tfvars"] = link("../not-yet.tfvars")
+	expect(t, p, m, "deny file-access, warn variable-value")
+	delete(files, "work/terraform.tfvars")
 	files["work/pipe.tf"] = &fstest.MapFile{Mode: fs.ModeNamedPipe}
 	expect(t, p, m, "deny unreadable")
 }
@@ -188,6 +191,14 @@ func TestLockFileOfTheOtherEngine(t *testing.T) {
 	}
 	m.Engine = policy.Tofu
 	expect(t, define(t, baseline), m, "warn lock-registry")
+}
+
+func TestImportWithNoResourceMayBeGenerated(t *testing.T) {
+	m := module("main.tf", "import {\n  to = terraform_data.a\n  id = \"x\"\n}")
+	expect(t, define(t, baseline), m, "warn invalid-address")
+	m.Args = []string{"-generate-config-out=a.tf"}
+	expect(t, define(t, baseline), m, "")
+	expect(t, define(t, restricted), module("main.tf", "import {\n  to = external_x.a\n  id = \"x\"\n}"), "deny external-program, deny unconstrained-provider, warn invalid-address")
 }
 
 func TestVariablesInABackend(t *testing.T) {
@@ -225,5 +236,9 @@ func TestManyInstancesOfAHeavyModuleStillMeetTheRules(t *testing.T) {
 	expect(t, define(t, restricted), module(
 		"main.tf", "module \"m\" {\n  source = \"./m\"\n  count = 500\n  p = count.index < 499 ? \"a\" : \"/etc/passwd\"\n}",
 		"m/main.tf", "variable \"p\" {}\nlocals {\n  heavy = [for i in range(1000) : \"${var.p}${i}\"]\n  a = file(var.p)\n}",
+	), "deny file-access, warn partly-evaluated")
+	expect(t, define(t, restricted), module(
+		"main.tf", "module \"m\" {\n  source = \"./m\"\n  count = 500\n  p = file(count.index < 499 ? \"a\" : \"/etc/passwd\")\n}",
+		"m/main.tf", "variable \"p\" {}\nlocals {\n  heavy = [for i in range(1000) : \"a${i}\"]\n}",
 	), "deny file-access, warn partly-evaluated")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ resource "terraform_data" "a" {
 	command = "echo ${var.region}"
   }
 }`))
-	findings := append(result.Findings, policy.Finding{Rule: "annotation", Severity: policy.Deny, Message: "no\nplace\x1b"})
+	findings := append(slices.Clone(result.Findings), policy.Finding{Rule: "annotation", Severity: policy.Deny, Message: "no\nplace\x1b"})
 	want := `denied: main.tf:5:20: a destroy provisioner can't use var.region; keep the value in input and read self.input (destroy-reference)
   5 |  command = "echo ${var.region}"
     |                    ^^^^^^^^^^

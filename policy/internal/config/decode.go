@@ -171,7 +171,7 @@ func (d *decoder) dynamic(parent *Block, s *shape, raw *hclsyntax.Block) {
 	case content == nil:
 		d.invalid(b.Range, "the dynamic block has no content", "add a content block")
 		return
-	case s.blocks[made] != nil:
+	case s.blocks[made] != nil && (made == "lifecycle" || made == "provisioner"):
 		d.invalid(b.Range, made+" blocks can't be dynamic", "write each one out")
 		return
 	}

@@ -203,7 +203,7 @@ func (in *instance) walk() {
 
 func (in *instance) walkCall(b *config.Block) {
 	c := in.call(b)
-	if len(c.instances) == 0 { // the module wasn't seen, or has no instances
+	if len(c.instances) == 0 || in.run.reading[b] { // otherwise its arguments are evaluated as the module's variables
 		in.walkBlock(b)
 	}
 	for _, child := range c.instances {

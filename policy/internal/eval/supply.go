@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -50,7 +51,13 @@ func (r *Run) Supply(files []string) {
 		r.supplied[name] = supply{value: cty.DynamicVal}
 	}
 	for _, name := range files {
-		if err := r.supplyFile(name); err != nil {
+		if err := r.supplyFile(name); errors.Is(err, fs.ErrNotExist) { // repositories link to values that each user adds
+			r.moreVars = true
+			r.Log.Add(finding.Problem{
+				Rule: finding.VariableValue, At: hcl.Range{Filename: name}, Advisory: true,
+				Message: "it links to a file that isn't there", Remedy: "add that file, or remove the link",
+			})
+		} else if err != nil {
 			r.Unreadable(name, err)
 		}
 	}

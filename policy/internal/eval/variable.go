@@ -105,7 +105,7 @@ func (in *instance) validate(v *config.Variable) {
 			continue
 		}
 		if len(message.Calls) > 0 {
-			in.evaluate(message, in.scope, life{existence: absent})
+			in.evaluate(message, in.scope, life{existence: max(mayExist, in.life.existence)})
 		}
 		c := in.evaluate(condition, in.scope, in.life)
 		if ok, _ := in.run.Machine.Convert(c.value, cty.Bool, nil, at); !ok.RawEquals(cty.False) {

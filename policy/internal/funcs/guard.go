@@ -147,7 +147,7 @@ func HugeNumber(v cty.Value) bool {
 	if len(s)-len(rest) > limit.NumberDigits.Max() {
 		return true
 	}
-	if rest == "" || rest == s || !strings.Contains("eEpP", rest[:1]) {
+	if rest == "" || rest == s || !strings.ContainsAny(rest[:1], "eEpP") {
 		return false
 	}
 	exponent, _ := strconv.ParseInt(rest[1:], 10, 32) // out of range gives the nearest bound

@@ -236,7 +236,7 @@ func checkImportTarget(c *Check, m *config.Module, b *config.Block, taken map[st
 		}
 	case to.resource(m) == nil && !slices.ContainsFunc(c.Input.Args, func(arg string) bool { return strings.Contains(arg, "-generate-config-out") }):
 		c.add(finding.Problem{
-			At: b.Attr("to").Expr.Range(), Partial: !m.Whole, Advisory: c.Input.MoreVars, // a script may pass the flag
+			At: b.Attr("to").Expr.Range(), Advisory: true, // a later command may pass the flag
 			Message: "the resource to import is not declared", Remedy: "declare it, or plan with -generate-config-out",
 		})
 	}

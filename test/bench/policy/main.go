@@ -199,7 +199,7 @@ func (b *bench) limits() error {
 			return fmt.Errorf("%s must be denied with %q: %w\n%.500s", h.name, h.says, err, output)
 		}
 		if took > seconds {
-			seconds, slowest = took, h.name
+			seconds, slowest = took, fmt.Sprintf("%s, with %.2f s of CPU", h.name, (cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds())
 		}
 		if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok && float64(usage.Maxrss)/1000 > megabytes {
 			megabytes, largest = float64(usage.Maxrss)/1000, h.name
