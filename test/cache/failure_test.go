@@ -1,11 +1,14 @@
 package cache
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -163,6 +166,26 @@ func TestInterruptWhileWaiting(t *testing.T) {
 			if cmd.Wait() == nil || m.lock() != f[lockName] || strings.Contains(text.String(), "going on without") {
 				w.Errorf("the interrupted init left the lock file %q, and said:\n%s", m.lock(), &text)
 			}
+		}
+	})
+}
+
+func TestLongDownloadsShowProgress(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		hold := make(chan struct{})
+		w.upstream.SetFaults(registry.Faults{HoldArchive: hold})
+		cmd := w.pod(config{ClusterURL: w.cluster(config{}).URL}).module(files{"main.tf": `provider "null" {}`}).command("init")
+		stderr, err := cmd.StderrPipe()
+		w.must(errors.Join(err, cmd.Start()))
+		progress, shown := regexp.MustCompile(`^tfgate: \S+/null 3.3.0: downloaded [1-9][\d.]+ MB of [\d.]+ MB$`), false
+		for lines := bufio.NewScanner(stderr); lines.Scan(); {
+			if !shown && progress.MatchString(lines.Text()) {
+				shown = true
+				close(hold)
+			}
+		}
+		if err := cmd.Wait(); err != nil || !shown {
+			w.Errorf("init ended with %v; progress shown: %t", err, shown)
 		}
 	})
 }

@@ -87,6 +87,10 @@ func TestOwnArrangementsNeedNoCache(t *testing.T) {
 		succeeds(f, nil).has("going on without the provider cache for " + w.host)
 		succeeds(f.with("~/.terraformrc", `provider_installation { network_mirror { url = "https://mirror.example.com/mirror/" } }`), nil).lacks("tfgate")
 		succeeds(f.with("~/.terraformrc", fmt.Sprintf(`host %q { services = { "providers.v1" = "%s/v1/providers/" } }`, w.host, w.upstream.URL)), nil).lacks("tfgate")
+		// The cache now reaches a registry of the same name, which lacks the provider.
+		nowhere.SetFaults(registry.Faults{})
+		w.publish("own", "1.0.0")
+		succeeds(files{"main.tf": requiring("acme/own", "1.0.0")}, nil).has("going on without the provider cache for " + w.host + "/acme/own")
 		succeeds(f.with(w.baked("plugins")), nil, "-plugin-dir=plugins").lacks("tfgate")
 	})
 }

@@ -48,6 +48,9 @@ func TestTheCLIPicksTheSameVersion(t *testing.T) {
 		out.has("no available releases match")
 		_, out = p.twin(files{"main.tf": requiring("acme/absent", "1.0.0")}, nil, "init")
 		out.has("does not have a provider named")
+		w.upstream.SetFaults(registry.Faults{OtherPlatform: true})
+		_, out = p.twin(files{"main.tf": requiring("acme/other", "1.0.0")}, nil, "init")
+		out.has("does not have a package available for your current platform")
 	})
 }
 

@@ -57,7 +57,8 @@ func AtSocket(path string) *Client {
 // Connect finds the cache that serves a store: this pod's own if it answers, or else any. One that has
 // left its socket behind is given the time to restart.
 func Connect(ctx context.Context, storeDir string, patience time.Duration) (*Client, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	restarted := time.After(patience)
+	ctx, cancel := context.WithTimeout(ctx, min(10*patience, 2*silence)) // one that is only busy gets longer
 	defer cancel()
 	dir, own := filepath.Join(storeDir, SocketsDir), sandbox()
 	for {
@@ -79,10 +80,12 @@ func Connect(ctx context.Context, storeDir string, patience time.Duration) (*Cli
 			}
 		}
 		select {
-		case <-ctx.Done():
-			return nil, errors.New("the cache does not answer")
 		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-ctx.Done():
+		case <-restarted:
 		}
+		return nil, errors.New("the cache does not answer")
 	}
 }
 

@@ -82,7 +82,12 @@ func (c *Config) add(path string, text []byte) (err error) {
 		return fmt.Errorf("%s is not valid HCL or JSON", path)
 	}
 	for _, item := range file.Node.(*ast.ObjectList).Items {
-		printItem(&bytes.Buffer{}, item) // whatever would panic later does so here
+		// The parser lets some broken JSON through. What can't be written out again is left to the CLI.
+		var printed bytes.Buffer
+		printItem(&printed, item)
+		if _, err := parser.Parse(printed.Bytes()); err != nil || len(item.Keys) == 0 {
+			return fmt.Errorf("%s is not a valid CLI configuration", path)
+		}
 		switch name := keyOf(item, 0); name {
 		case "provider_installation":
 			if err := c.addInstallation(item); err != nil {

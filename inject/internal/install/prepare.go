@@ -70,8 +70,8 @@ func (p *pass) likelyKept(pkg provider.Package, needs func() requires.Needs) boo
 	if !p.flags.upgrade {
 		return true
 	}
-	version, _ := p.guess(pkg.Address, needs(), "")
-	return version == pkg.Version
+	newest, ok := p.guess(pkg.Address, needs(), "")
+	return ok && newest == pkg
 }
 
 func (p *pass) place(pkg provider.Package, verdict lockfile.Verdict) {
@@ -90,6 +90,7 @@ func (p *pass) place(pkg provider.Package, verdict lockfile.Verdict) {
 
 // survey reserves places in the view, just before the CLI reads it, and starts the likely downloads.
 func (p *pass) survey() error {
+	_ = os.Remove(p.configFile())          // it has been read, and a kill must not leave its tokens behind
 	lock, err := lockfile.Read(p.dir.path) // -from-module may have brought one
 	if err != nil {
 		return err
@@ -127,19 +128,18 @@ func (p *pass) anticipate(addr provider.Address, needs requires.Needs) {
 	if !p.serves(addr) || p.settled(addr) != "" {
 		return
 	}
-	version, err := p.guess(addr, needs, p.lockedVersion(addr))
-	if err != nil || version == "" {
+	pkg, ok := p.guess(addr, needs, p.lockedVersion(addr))
+	if !ok {
 		return
 	}
-	pkg := provider.Package{Address: addr, Version: version, Platform: provider.Platform}
 	_, needed := needs[addr]
 	if _, absent := os.Lstat(p.dir.installed(pkg)); p.reserve(pkg) == nil && needed && absent != nil && p.expects(addr) {
 		p.background.Go(func() { _, _ = p.obtain(pkg) }) // Terraform would ask for one at a time
 	}
 }
 
-// guess returns the version that the CLI will probably choose, or "" if none is listed.
-func (s *session) guess(addr provider.Address, needs requires.Needs, locked string) (string, error) {
+// guess returns the package that the CLI will probably choose, if upstream lists one.
+func (s *session) guess(addr provider.Address, needs requires.Needs, locked string) (provider.Package, bool) {
 	pick := func(list provider.List) string {
 		if locked == "" {
 			return list.Newest(needs[addr])
@@ -149,7 +149,8 @@ func (s *session) guess(addr provider.Address, needs requires.Needs, locked stri
 		return ""
 	}
 	list, err := s.list(addr, func(list provider.List) bool { return pick(list) != "" })
-	return pick(list), err
+	pkg := provider.Package{Address: addr, Version: pick(list), Platform: provider.Platform}
+	return pkg, err == nil && !list.Lacks(pkg)
 }
 
 // lockedVersion returns the version to which the CLI is held, if any.

@@ -71,11 +71,8 @@ func (p *pass) answerVersions(q question) {
 		list, err = p.list(q.addr, nil)
 	}
 	switch {
-	case provider.KindOf(err) == provider.NotFound:
-		http.NotFound(q.ResponseWriter, q.Request)
-		return
 	case err != nil:
-		p.bypass(q, err)
+		p.passOn(q, err)
 		return
 	case list.Stale != "":
 		p.say("%v: using the versions known at %s, since %s", q.addr, list.Fetched.UTC().Format(time.DateTime+" UTC"), list.Stale)
@@ -105,11 +102,9 @@ func (p *pass) answerDownload(q question) {
 	}
 	verdict := p.lock.Check(pkg, r.Manifest)
 	switch {
-	case provider.KindOf(err) == provider.NotFound && at == nowhere:
-		http.NotFound(q.ResponseWriter, q.Request)
-	case provider.KindOf(err) == provider.NotFound: // "not here" would send the CLI to an empty folder
-		p.refuse(q, fmt.Errorf("%v is not available for %s: %w", pkg, pkg.Platform, err))
-	case err != nil:
+	case err != nil && at == nowhere:
+		p.passOn(q, err)
+	case err != nil: // even if upstream lacks it, since "not here" would send the CLI to an empty folder
 		p.bypass(q, err)
 	case verdict == lockfile.Mismatch:
 		// Upstream may have replaced the package since it was stored. If not, the CLI refuses it too.
@@ -137,6 +132,16 @@ func (p *pass) offer(q question, pkg provider.Package) {
 	}
 	p.setPlace(pkg, viewed, true)
 	http.NotFound(q.ResponseWriter, q.Request)
+}
+
+// passOn is bypass, except that where the cache is required, what upstream lacks is simply not found.
+// Elsewhere the pod's own proxy may lead to a registry that has it.
+func (p *pass) passOn(q question, cause error) {
+	if provider.KindOf(cause) == provider.NotFound && p.req.Settings.Required {
+		http.NotFound(q.ResponseWriter, q.Request)
+	} else {
+		p.bypass(q, cause)
+	}
 }
 
 // bypass sends the CLI to the real registry, which it reaches and checks in its own way.

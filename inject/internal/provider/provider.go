@@ -54,11 +54,14 @@ func ParseAddress(text, defaultHost string) (Address, error) {
 
 // ParseHost returns a host name, with its port if it has one, in the form that addresses use.
 func ParseHost(text string) (string, error) {
-	host, err := svchost.ForComparison(text)
-	if err != nil || len(text) > maxName || !isSegment(host.ForDisplay()) {
+	host, ok := parse(text, func(text string) (string, error) {
+		host, err := svchost.ForComparison(text)
+		return host.ForDisplay(), err
+	})
+	if !ok || !isSegment(host) {
 		return "", fmt.Errorf("%s is not a host name; write it as registry.example.com", problem.Quote(text))
 	}
-	return host.ForDisplay(), nil
+	return host, nil
 }
 
 func isSegment(s string) bool {
@@ -116,7 +119,7 @@ func ParseConstraint(text string) (constraints.IntersectionSpec, error) {
 	return spec, nil
 }
 
-// parse guards the version library, which panics on a number too large for 64 bits.
+// parse guards the libraries, which panic on a number too large for 64 bits and on a host that is not UTF-8.
 func parse[T any](text string, with func(string) (T, error)) (value T, ok bool) {
 	defer func() { _ = recover() }()
 	if len(text) > maxName {

@@ -34,6 +34,24 @@ type List struct {
 type Release struct {
 	Version   string   `json:"version"`
 	Protocols []string `json:"protocols,omitempty"`
+	// Platforms are those for which there is a package, if upstream says.
+	Platforms []OSArch `json:"platforms,omitempty"`
+}
+
+// An OSArch is a platform as registries write it.
+type OSArch struct {
+	OS   string `json:"os"`
+	Arch string `json:"arch"`
+}
+
+// Lacks reports whether the list says that there is no such package.
+func (l List) Lacks(p Package) bool {
+	for _, r := range l.Releases {
+		if r.Version == p.Version {
+			return len(r.Platforms) > 0 && !slices.ContainsFunc(r.Platforms, func(o OSArch) bool { return o.OS+"_"+o.Arch == p.Platform })
+		}
+	}
+	return true
 }
 
 // Has reports whether the list holds a version.

@@ -18,7 +18,7 @@ import (
 // Init never starts the provider, so nothing here could call AWS.
 const module = `terraform {
   required_providers {
-    aws = { source = "hashicorp/aws" }
+    aws = { source = "hashicorp/aws", version = ">= 6.0" }
   }
 }
 `

@@ -84,10 +84,14 @@ func (r *Registry) withRelease(serve func(exchange, *release, *archive)) func(ex
 
 func (r *Registry) listVersions(x exchange) {
 	var list []object
+	arch := runtime.GOARCH
+	if x.faults.OtherPlatform {
+		arch = "other"
+	}
 	for _, rel := range r.versions(x.provider()) {
 		list = append(list, object{
 			"version": rel.version, "protocols": []string{"5.0"},
-			"platforms": []object{{"os": runtime.GOOS, "arch": runtime.GOARCH}},
+			"platforms": []object{{"os": runtime.GOOS, "arch": arch}},
 		})
 	}
 	if list == nil {
@@ -98,7 +102,7 @@ func (r *Registry) listVersions(x exchange) {
 }
 
 func (r *Registry) download(x exchange, rel *release, a *archive) {
-	if x.req.PathValue("os")+"_"+x.req.PathValue("arch") != Platform {
+	if x.req.PathValue("os")+"_"+x.req.PathValue("arch") != Platform || x.faults.OtherPlatform {
 		http.NotFound(x, x.req)
 		return
 	}

@@ -46,6 +46,8 @@ type Faults struct {
 	BadArchive, CutArchive bool
 	// HoldArchive stops each archive half way until the channel is closed.
 	HoldArchive <-chan struct{}
+	// OtherPlatform publishes packages only for a platform that is not this one.
+	OtherPlatform bool
 	// FilesURL replaces the registry's own address in links to archives and checksums.
 	FilesURL string
 }
