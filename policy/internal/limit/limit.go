@@ -16,6 +16,7 @@ const (
 	FileBytes Limit = iota
 	Bytes
 	Files
+	BlockTokens
 	FileTokens
 	Tokens
 	Nesting
@@ -41,6 +42,7 @@ var limits = [Count]struct {
 	FileBytes:      {"file size", 4 << 20, "bytes", "split the file"},
 	Bytes:          {"total size", 64 << 20, "bytes", "split the configuration"},
 	Files:          {"file count", 5_000, "files", "split the configuration"},
+	BlockTokens:    {"block token", 250_000, "tokens", "split the block"},
 	FileTokens:     {"file token", 400_000, "tokens", "split the file"},
 	Tokens:         {"total token", 1_000_000, "tokens", "split the configuration"},
 	Nesting:        {"nesting", 200, "levels", "flatten it"},

@@ -5,25 +5,28 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfgate/tfgate/policy/internal/limit"
 )
 
 // A scanner splits native syntax into tokens as HCL's lexer does, and feeds them to a gauge. HCL's own lexer can't
 // come first: it keeps 96 bytes for every token, and takes quadratic time over unclosed comments.
 type scanner struct {
 	*gauge
-	joins      joins
-	src        []byte
-	start, pos int      // of the current token
-	markers    [][]byte // of the open heredocs
-	form       form
-	cuts       []int // where each piece starts: at 0, then after a top-level block
+	joins       joins
+	src         []byte
+	start, pos  int      // of the current token
+	markers     [][]byte // of the open heredocs
+	tokensAtCut int
+	form        form
+	cuts        []int // where each piece starts: at 0, then after a top-level block
 }
 
 func (s *scanner) emit(kind hclsyntax.TokenType, length int) {
 	s.start, s.pos = s.pos, s.pos+length
 	if kind == hclsyntax.TokenNewline && len(s.levels) == 1 && s.previous == hclsyntax.TokenCBrace && s.form == body {
 		if last := len(s.cuts) - 1; s.pos-s.cuts[last] >= pieceSize {
-			s.cuts = append(s.cuts, s.pos)
+			s.cuts, s.tokensAtCut = append(s.cuts, s.pos), s.tokens
 		}
 	}
 	s.joins.add(kind, span{s.start, s.pos}, s.top())
@@ -40,6 +43,7 @@ func (s *scanner) run() {
 		default:
 			s.code(rest)
 		}
+		s.check(limit.BlockTokens, s.tokens-s.tokensAtCut)
 	}
 	s.joins.endRun()
 }
