@@ -25,5 +25,5 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 func (m *memo[K, V]) fail(key K, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.answers[key] = func() (none V, _ error) { return none, err }
+	m.answers[key] = func() (V, error) { return *new(V), err }
 }

@@ -94,9 +94,9 @@ func (p *pass) close() {
 
 func (p *pass) writeConfig() error {
 	add := cliconfig.Additions{Hosts: map[string]provider.Services{}, Mirror: p.view(), NoPluginCache: p.pluginCache == ""}
-	for host, real := range p.hosts {
+	for host, services := range p.hosts {
 		urls := map[string]string{}
-		maps.Copy(urls, real.URLs)
+		maps.Copy(urls, services.URLs)
 		urls[provider.ProvidersService] = "http://" + p.listener.Addr().String() + "/" + host + "/"
 		add.Hosts[host] = provider.Services{URLs: urls}
 	}

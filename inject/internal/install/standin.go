@@ -146,18 +146,18 @@ func (p *pass) passOn(q question, cause error) {
 
 // bypass sends the CLI to the real registry, which it reaches and checks in its own way.
 func (p *pass) bypass(q question, cause error) {
-	real, err := url.Parse(p.hosts[q.addr.Host].URLs[provider.ProvidersService])
+	registry, err := url.Parse(p.hosts[q.addr.Host].URLs[provider.ProvidersService])
 	switch cause = fmt.Errorf("%v: %w", q.addr, cause); {
 	case p.ctx.Err() != nil:
 		q.WriteHeader(http.StatusConflict)
 	case p.req.Settings.Required:
 		p.refuse(q, requiredError(cause))
-	case err != nil || real.Host == "":
+	case err != nil || registry.Host == "":
 		p.refuse(q, cause)
 	default:
 		p.say("going on without the provider cache for %v", cause)
 		_, rest, _ := strings.Cut(q.URL.EscapedPath()[1:], "/")
-		http.Redirect(q.ResponseWriter, q.Request, real.JoinPath(rest).String(), http.StatusTemporaryRedirect)
+		http.Redirect(q.ResponseWriter, q.Request, registry.JoinPath(rest).String(), http.StatusTemporaryRedirect)
 	}
 }
 

@@ -28,8 +28,8 @@ func newWorkDir(req Request, dataDir string) workDir {
 	if !filepath.IsAbs(w.data) {
 		w.data = filepath.Join(w.path, w.data)
 	}
-	if real, err := filepath.EvalSymlinks(w.scratch); err == nil { // as the CLI will write it in links
-		w.scratch = real
+	if resolved, err := filepath.EvalSymlinks(w.scratch); err == nil { // as the CLI will write it in links
+		w.scratch = resolved
 	}
 	return w
 }

@@ -57,8 +57,10 @@ func relay(ctx context.Context, in io.Reader, writers ...io.Writer) (size int64,
 	for err == nil && ctx.Err() == nil {
 		// io.ReadFull would make an archive that is cut short look like one that ends.
 		chunk, filled := chunkPool.Get().(*[chunkSize]byte), 0
-		for n := 0; filled < chunkSize && err == nil; filled += n {
+		for filled < chunkSize && err == nil {
+			var n int
 			n, err = in.Read(chunk[filled:])
+			filled += n
 		}
 		size += int64(filled)
 		full <- chunk[:filled]

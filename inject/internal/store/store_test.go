@@ -200,9 +200,10 @@ func TestEvictionFollowsUseAndLeases(t *testing.T) {
 		leased := map[int]bool{}
 		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 17), 0, 15).Draw(r, "steps") {
 			n := step % 6
-			if step/6 == 1 {
+			switch step / 6 {
+			case 1:
 				leased[n] = s.Lease(t.Context(), "pod", thing(n)) == nil
-			} else if step/6 == 2 {
+			case 2:
 				delete(leased, n)
 				s.Unlease("pod", thing(n))
 			}

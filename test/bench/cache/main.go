@@ -16,6 +16,7 @@ import (
 func main() {
 	rounds := flag.Int("rounds", 5, "runs of each warm set-up")
 	slowRounds := flag.Int("slow-rounds", 3, "runs of each set-up that downloads")
+	podRounds := flag.Int("pod-rounds", 3, "runs of each kind of pod that can be repeated")
 	only := flag.String("only", "", "measure only `init` or pods")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -27,7 +28,7 @@ func main() {
 		err = measureInits(ctx, &r, max(*rounds, 1), max(*slowRounds, 1))
 	}
 	if *only != "init" && err == nil {
-		err = measurePods(ctx, max(*slowRounds, 1))
+		err = measurePods(ctx, max(*podRounds, 1))
 	}
 	stop()
 	if met := r.print(); err != nil {

@@ -24,7 +24,7 @@ const namespace = "bench"
 func measurePods(ctx context.Context, rounds int) error {
 	if err := cluster.Available(); err != nil {
 		fmt.Println("pods are left out:", err)
-		return nil //nolint:nilerr // no target rests on them
+		return nil // no target rests on them
 	}
 	fmt.Println("pods: starting a cluster")
 	node, err := cluster.Start(ctx)
