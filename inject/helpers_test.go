@@ -59,7 +59,9 @@ func newGate(t tester, labels map[string]string, configMaps ...*corev1.ConfigMap
 func gateFor(t tester, config string, labels map[string]string, configMaps ...*corev1.ConfigMap) gate {
 	t.Helper()
 	return gate{must(inject.New([]byte(config)))(t), inject.Surroundings{
-		Namespace: "team", Labels: labels, Now: time.Unix(1_800_000_000, 0),
+		Namespace: "team", Now: time.Unix(1_800_000_000, 0),
+		NamespaceLabels: func(context.Context, string) (map[string]string, error) { return labels, nil },
+		Resources:       func(context.Context, inject.Query) ([][]byte, error) { return nil, nil },
 		ConfigMap: func(_ context.Context, name string) (*corev1.ConfigMap, error) {
 			for _, c := range configMaps {
 				if c.Name == name {
@@ -73,7 +75,7 @@ func gateFor(t tester, config string, labels map[string]string, configMaps ...*c
 
 func (g gate) mutate(t tester, pod []byte) inject.Answer {
 	t.Helper()
-	return must(g.Mutate(pod, g.Surroundings))(t)
+	return must(g.Mutate(context.Background(), pod, g.Surroundings))(t)
 }
 
 func (g gate) validate(t tester, pod []byte) inject.Answer {

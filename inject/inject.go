@@ -1,4 +1,4 @@
-// Package inject decides what tfgate does with pods and ConfigMaps: what it adds, and what it
+// Package inject decides what tfgate does with pods, ConfigMaps and operators' resources: what it adds, and what it
 // refuses. It does no I/O; whatever it needs from a cluster comes in as an argument.
 package inject
 
@@ -42,12 +42,16 @@ func (in *Injector) Policy(name, namespace string, now time.Time) (*policy.Polic
 // Surroundings are what a decision depends on besides the object itself.
 type Surroundings struct {
 	Namespace string
-	// Labels are the namespace's.
-	Labels map[string]string
 	// Now decides which policy exceptions have expired.
 	Now time.Time
 	// ConfigMap returns a ConfigMap of the namespace, or nil if there is none.
 	ConfigMap func(ctx context.Context, name string) (*corev1.ConfigMap, error)
+	// NamespaceLabels returns the labels of any namespace.
+	NamespaceLabels func(ctx context.Context, name string) (map[string]string, error)
+	// Resources returns the JSON of the operators' resources that match.
+	Resources func(ctx context.Context, q Query) ([][]byte, error)
+	// Policy, if set, replaces the namespace's.
+	Policy string
 	// Engine is assumed where the object does not show one.
 	Engine policy.Engine
 }
@@ -57,6 +61,8 @@ type Answer struct {
 	// Patch injects the pod or pod template. It is empty if any finding denies.
 	Patch []jsonpatch.Operation
 	policy.Result
+	// Owner is the resource of an operator's pod, where its author will look for a refusal.
+	Owner *corev1.ObjectReference
 
 	decision *injection.Decision
 }
@@ -70,9 +76,9 @@ func (a Answer) Explain() []string {
 }
 
 // Mutate returns the patch for a pod or pod template, given as JSON. It reads no ConfigMap.
-// A pod with no tfgate annotation gets an empty answer.
-func (in *Injector) Mutate(podJSON []byte, s Surroundings) (Answer, error) {
-	a, err := in.decide(podJSON, s)
+// A pod that is no executor gets an empty answer.
+func (in *Injector) Mutate(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
+	a, err := in.decide(ctx, podJSON, s)
 	if err == nil && a.decision != nil && !a.Denied() {
 		a.Patch, err = a.decision.Patch()
 	}
@@ -81,7 +87,7 @@ func (in *Injector) Mutate(podJSON []byte, s Surroundings) (Answer, error) {
 
 // Validate checks a pod or pod template that is yet to be injected, with the Terraform files it mounts.
 func (in *Injector) Validate(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
-	a, err := in.decide(podJSON, s)
+	a, err := in.decide(ctx, podJSON, s)
 	if err != nil || a.decision == nil {
 		return a, err
 	}
@@ -99,7 +105,7 @@ func (in *Injector) Validate(ctx context.Context, podJSON []byte, s Surroundings
 // Verify is Validate for a pod that is about to be stored: it must also carry its injection.
 func (in *Injector) Verify(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
 	a, err := in.Validate(ctx, podJSON, s)
-	if err != nil || a.decision == nil || a.decision.Problems.HasErrors() {
+	if err != nil || a.decision == nil || a.Denied() {
 		return a, err
 	}
 	damage, err := a.decision.Damage()
@@ -134,42 +140,41 @@ func ValidateUpdate(oldJSON, newJSON []byte) (Answer, error) {
 // so it is not taken for a whole module.
 func (in *Injector) ValidateConfigMap(ctx context.Context, configMap *corev1.ConfigMap, s Surroundings) (Answer, error) {
 	var a Answer
-	selected, err := in.selectPolicy(s, &a)
+	scene, err := in.scene(ctx, s, &a, s.Namespace)
 	if err != nil {
 		return a, err
 	}
 	module := policy.Module{Files: sources.Files(configMap), Dir: ".", Engine: s.Engine, MoreVars: true}
-	for _, finding := range in.checker.Check(ctx, selected, module).Findings {
+	for _, finding := range in.checker.Check(ctx, scene.Policy, module).Findings {
 		finding.File = sources.Name(configMap.Name, finding.File)
 		a.Findings = append(a.Findings, finding)
 	}
 	return a, nil
 }
 
-func (in *Injector) decide(podJSON []byte, s Surroundings) (Answer, error) {
+func (in *Injector) decide(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
 	var a Answer
 	p, err := pod.Parse(podJSON)
-	if err != nil || len(spec.Keys(p.Metadata.Annotations)) == 0 {
-		return a, err
-	}
-	selected, err := in.selectPolicy(s, &a)
 	if err != nil {
 		return a, err
 	}
-	a.decision = injection.Decide(in.config, p, s.Namespace, s.Labels, selected)
+	var scene injection.Scene
+	op := in.config.Described.Recognise(p)
+	switch {
+	case op != nil:
+		scene, err = in.operatorScene(ctx, s, &a, op, p)
+	case len(spec.Keys(p.Metadata.Annotations)) > 0:
+		scene, err = in.scene(ctx, s, &a, s.Namespace)
+	default:
+		return a, nil
+	}
+	if err != nil {
+		return a, err
+	}
+	scene.Operator = op
+	a.decision = injection.Decide(in.config, p, scene)
 	a.add(a.decision.Problems)
 	return a, nil
-}
-
-// selectPolicy returns the namespace's policy. A label that names none denies the object, which is
-// then checked under the default policy so that the answer holds its other problems too.
-func (in *Injector) selectPolicy(s Surroundings, a *Answer) (*policy.Policy, error) {
-	selected, err := in.Policy(s.Labels[spec.LabelPolicy], s.Namespace, s.Now)
-	if err == nil {
-		return selected, nil
-	}
-	a.add(problem.List{{Path: "namespace label " + spec.LabelPolicy, Message: err.Error()}})
-	return in.Policy("", s.Namespace, s.Now)
 }
 
 // add records problems with the object itself, as findings with no file and no rule.

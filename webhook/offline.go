@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
@@ -19,8 +20,8 @@ import (
 	"github.com/tfgate/tfgate/webhook/internal/review"
 )
 
-// Offline gives the webhook's answers with no cluster. The Namespaces and ConfigMaps that are
-// added to it stand in for the cluster's.
+// Offline gives the webhook's answers with no cluster. The Namespaces, ConfigMaps and operators'
+// resources that are added to it stand in for the cluster's.
 type Offline struct {
 	Injector *inject.Injector
 	// Policy, if set, replaces each namespace's.
@@ -30,6 +31,12 @@ type Offline struct {
 
 	namespaces map[string]map[string]string
 	configMaps map[[2]string]*corev1.ConfigMap
+	resources  map[resourceName]map[string][]byte // by namespace
+}
+
+type resourceName struct {
+	kind schema.GroupKind
+	name string
 }
 
 // A Verdict is the answer for one object.
@@ -72,6 +79,13 @@ func (o *Offline) Add(object []byte) error {
 	}
 	if o.namespaces == nil {
 		o.namespaces, o.configMaps = map[string]map[string]string{}, map[[2]string]*corev1.ConfigMap{}
+		o.resources = map[resourceName]map[string][]byte{}
+	}
+	if name := (resourceName{kind, h.Metadata.Name}); o.Injector.Describes(kind) {
+		if o.resources[name] == nil {
+			o.resources[name] = map[string][]byte{}
+		}
+		o.resources[name][h.Metadata.Namespace] = object
 	}
 	switch kind {
 	case schema.GroupKind{Kind: "Namespace"}:
@@ -92,35 +106,48 @@ func (o *Offline) Review(ctx context.Context, object []byte) (Verdict, error) {
 	if namespace == metav1.NamespaceSystem || namespace == "tfgate-system" {
 		return Verdict{Explanation: []string{"left alone: the webhook is not registered for namespace " + namespace}}, nil
 	}
-	s := inject.Surroundings{
-		Namespace: namespace, Labels: map[string]string{corev1.LabelMetadataName: namespace}, Now: time.Now(), Engine: o.Engine,
-		ConfigMap: func(_ context.Context, name string) (*corev1.ConfigMap, error) {
-			return o.configMaps[[2]string{namespace, name}], nil
-		},
-	}
-	maps.Copy(s.Labels, o.namespaces[namespace])
-	if o.Policy != "" {
-		s.Labels["tfgate.dev/policy"] = o.Policy
-	}
-
+	s := o.surroundings(namespace)
 	subject := review.Object{Kind: kind, JSON: object}
 	answer, checked, err := review.Validate(ctx, o.Injector, subject, s)
 	v := Verdict{Checked: checked, Result: answer.Result}
 	if err != nil || v.Denied() {
 		return v, err
 	}
-	answer, err = review.Mutate(o.Injector, subject, s)
+	answer, err = review.Mutate(ctx, o.Injector, subject, s)
 	v.Patch, v.Explanation = answer.Patch, answer.Explain()
 	switch {
 	case v.Explanation != nil:
 	case checked:
 		v.Explanation = []string{"admitted unchanged"}
 	default:
-		v.Explanation = []string{"left alone: not an executor or a labelled ConfigMap"}
+		v.Explanation = []string{"left alone: not an executor, a labelled ConfigMap or an operator's resource"}
 		if settingKey.Match(object) {
 			v.Findings = append(v.Findings, policy.Finding{Severity: policy.Warn, Message: fmt.Sprintf(
 				"it holds tfgate's annotations, but tfgate knows of no pod template in a %s of %s, so they were not checked", h.Kind, h.APIVersion)})
 		}
 	}
 	return v, err
+}
+
+func (o *Offline) surroundings(namespace string) inject.Surroundings {
+	return inject.Surroundings{
+		Namespace: namespace, Now: time.Now(), Policy: o.Policy, Engine: o.Engine,
+		ConfigMap: func(_ context.Context, name string) (*corev1.ConfigMap, error) {
+			return o.configMaps[[2]string{namespace, name}], nil
+		},
+		NamespaceLabels: func(_ context.Context, name string) (map[string]string, error) {
+			labels := map[string]string{corev1.LabelMetadataName: name}
+			maps.Copy(labels, o.namespaces[name])
+			return labels, nil
+		},
+		Resources: func(_ context.Context, q inject.Query) (found [][]byte, _ error) {
+			named := o.resources[resourceName{schema.GroupKind{Group: q.Group, Kind: q.Kind}, q.Name}]
+			for _, home := range slices.Sorted(maps.Keys(named)) {
+				if q.Namespace == "" || q.Namespace == home {
+					found = append(found, named[home])
+				}
+			}
+			return found, nil
+		},
+	}
 }

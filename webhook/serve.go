@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,7 +66,13 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 		return fmt.Errorf("watching namespaces: %w", err)
 	}
 
-	handlers := &handler.Handlers{Injector: reloader.Injector, Cluster: handler.APICluster{Cached: mgr.GetCache(), Live: keeper.Client}}
+	resources, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	handlers := &handler.Handlers{
+		Injector: reloader.Injector, Cluster: handler.APICluster{Cached: mgr.GetCache(), Live: keeper.Client, Dynamic: resources, Log: o.Log},
+	}
 	observer := handler.NewObserver(o.Log, metrics.Registry)
 	server := mgr.GetWebhookServer()
 	server.Register("/mutate", &admission.Webhook{Handler: observer.Observe("mutate", handlers.Mutate)})

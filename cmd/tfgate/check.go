@@ -85,7 +85,7 @@ func (c *check) run(ctx context.Context, stdin io.Reader, notes io.Writer, paths
 		}
 	}
 	if len(verdicts) > 0 && checked == 0 {
-		fmt.Fprintln(notes, "tfgate: no object in the manifests is an executor or a labelled ConfigMap, so none was checked")
+		fmt.Fprintln(notes, "tfgate: no object in the manifests is an executor, a labelled ConfigMap or an operator's resource, so none was checked")
 	}
 	return errors.Join(err, ctx.Err())
 }

@@ -23,8 +23,8 @@ func injectCommand() *cobra.Command {
 		Use:   "inject [--config F] [-o yaml|json|patch] FILE...",
 		Short: "Print manifests with each pod as the webhook would admit it",
 		Long: `Prints the objects given, with each pod or pod template as its pods would be admitted, and explains
-each decision on standard error. Namespaces and ConfigMaps among the inputs stand in for the cluster's.
-If any object is denied, nothing is printed on standard output.
+each decision on standard error. Namespaces, ConfigMaps and operators' resources among the inputs stand in
+for the cluster's. If any object is denied, nothing is printed on standard output.
 
 Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 		Example:               "  tfgate inject job.yaml\n  kubectl kustomize . | tfgate inject -o patch -",

@@ -11,7 +11,7 @@ webhooks:
     clientConfig:
       service: {namespace: tfgate-system, name: tfgate, path: /mutate}
     failurePolicy: Fail
-    sideEffects: None
+    sideEffects: NoneOnDryRun # refusing an operator's pod leaves an Event on its resource
     timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
     namespaceSelector:
@@ -34,7 +34,7 @@ webhooks:
     clientConfig:
       service: {namespace: tfgate-system, name: tfgate, path: /validate}
     failurePolicy: Fail
-    sideEffects: None
+    sideEffects: NoneOnDryRun # refusing an operator's pod leaves an Event on its resource
     timeoutSeconds: 10
     namespaceSelector:
       matchExpressions:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/decode"
 	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/operators"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 	"github.com/tfgate/tfgate/policy"
@@ -26,22 +27,24 @@ const (
 
 // Config is the whole file. docs/configuration.md describes each field.
 type Config struct {
-	APIVersion         string                    `json:"apiVersion"`
-	Kind               string                    `json:"kind"`
-	Image              string                    `json:"image"`
-	ImagePullPolicy    corev1.PullPolicy         `json:"imagePullPolicy"`
-	ImagePullSecrets   []string                  `json:"imagePullSecrets"`
-	Resources          Resources                 `json:"resources"`
-	GracePeriodSeconds int64                     `json:"gracePeriodSeconds"`
-	AllowedVolumeTypes []string                  `json:"allowedVolumeTypes"`
-	Defaults           spec.Settings             `json:"defaults"`
-	Profiles           map[string]*spec.Settings `json:"profiles"`
-	Mandatory          []Mandatory               `json:"mandatory"`
-	Cache              install.Config            `json:"cache"`
-	Policy             policy.Config             `json:"policy"`
+	APIVersion         string                         `json:"apiVersion"`
+	Kind               string                         `json:"kind"`
+	Image              string                         `json:"image"`
+	ImagePullPolicy    corev1.PullPolicy              `json:"imagePullPolicy"`
+	ImagePullSecrets   []string                       `json:"imagePullSecrets"`
+	Resources          Resources                      `json:"resources"`
+	GracePeriodSeconds int64                          `json:"gracePeriodSeconds"`
+	AllowedVolumeTypes []string                       `json:"allowedVolumeTypes"`
+	Defaults           spec.Settings                  `json:"defaults"`
+	Profiles           map[string]*spec.Settings      `json:"profiles"`
+	Mandatory          []Mandatory                    `json:"mandatory"`
+	Cache              install.Config                 `json:"cache"`
+	Policy             policy.Config                  `json:"policy"`
+	Operators          map[string]*operators.Operator `json:"operators"`
 
-	// Policies is Policy, compiled.
-	Policies *policy.Set `json:"-"`
+	// Policies is Policy, compiled, and Described is Operators with the built-in ones.
+	Policies  *policy.Set   `json:"-"`
+	Described operators.Set `json:"-"`
 }
 
 // Mandatory is settings that the pods of some namespaces can't do without.
@@ -85,28 +88,57 @@ func Parse(file []byte) (*Config, error) {
 	return c, nil
 }
 
-// Layers returns the settings that apply to a pod, in the order that spec.Merge takes.
-func (c *Config) Layers(namespace string, namespaceLabels map[string]string, r *spec.Request) ([]spec.Layer, problem.List) {
+// A Namespace is one that chooses mandatory settings: a pod's, or that of its resource.
+type Namespace struct {
+	Name   string
+	Labels map[string]string
+}
+
+func (m *Mandatory) appliesIn(namespaces []Namespace) bool {
+	return slices.ContainsFunc(namespaces, func(n Namespace) bool {
+		return (m.Namespaces == nil || slices.Contains(m.Namespaces, n.Name)) && m.selector.Matches(labels.Set(n.Labels))
+	})
+}
+
+// SameTerms reports whether two sets of namespaces have the same mandatory settings.
+func (c *Config) SameTerms(a, b []Namespace) bool {
+	return !slices.ContainsFunc(c.Mandatory, func(m Mandatory) bool { return m.appliesIn(a) != m.appliesIn(b) })
+}
+
+// OptedOut reports whether the last request that says either way opts out.
+func OptedOut(requests ...*spec.Request) (out bool) {
+	for _, r := range requests {
+		out = r.OptOut || out && !r.OptIn
+	}
+	return out
+}
+
+// Layers returns the settings that apply to a pod, in the order that spec.Merge takes. Its resource's request comes before its own.
+func (c *Config) Layers(namespaces []Namespace, requests ...*spec.Request) ([]spec.Layer, problem.List) {
 	var problems problem.List
 	layers := make([]spec.Layer, 0, 4)
 	for i := range c.Mandatory {
-		m := &c.Mandatory[i]
-		if (m.Namespaces == nil || slices.Contains(m.Namespaces, namespace)) && m.selector.Matches(labels.Set(namespaceLabels)) {
+		if m := &c.Mandatory[i]; m.appliesIn(namespaces) {
 			layers = append(layers, spec.Layer{Origin: spec.FromMandatory, Path: problem.Index("platform mandatory", i) + ".", Settings: &m.Settings})
 		}
 	}
 	mandatory := len(layers)
 	layers = append(layers, spec.Layer{Origin: spec.FromDefaults, Path: "platform defaults.", Settings: &c.Defaults})
-	for _, name := range r.Profiles {
-		if profile, ok := c.Profiles[name]; ok {
-			layers = append(layers, spec.Layer{Origin: spec.FromProfile, Path: "platform profiles." + name + ".", Settings: profile})
-		} else {
-			problems.Errorf(spec.KeyProfile, "the platform has no profile named %s; %s",
-				problem.Quote(name), problem.Suggest(name, slices.Sorted(maps.Keys(c.Profiles))))
+	for _, r := range requests {
+		for _, name := range r.Profiles {
+			if profile, ok := c.Profiles[name]; ok {
+				layers = append(layers, spec.Layer{Origin: spec.FromProfile, Path: "platform profiles." + name + ".", Settings: profile})
+			} else {
+				problems.Errorf(r.Path+"profile", "the platform has no profile named %s; %s",
+					problem.Quote(name), problem.Suggest(name, slices.Sorted(maps.Keys(c.Profiles))))
+			}
 		}
 	}
-	if r.OptOut {
+	if OptedOut(requests...) {
 		return layers[:mandatory], problems
 	}
-	return append(layers, spec.Layer{Origin: spec.FromPod, Path: spec.Prefix, Settings: &r.Settings}), problems
+	for _, r := range requests {
+		layers = append(layers, spec.Layer{Origin: r.Origin, Path: r.Path, Settings: &r.Settings})
+	}
+	return layers, problems
 }

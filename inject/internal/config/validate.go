@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/tfgate/tfgate/inject/internal/operators"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 	"github.com/tfgate/tfgate/policy"
@@ -48,6 +49,9 @@ func (c *Config) complete() problem.List {
 		c.Mandatory[i].complete(problem.Index("mandatory", i), &problems)
 	}
 	problems.Add(c.Cache.Validate("cache"))
+	var found problem.List
+	c.Described, found = operators.Load(c.Operators)
+	problems.Add(found)
 
 	var err error
 	if c.Policies, err = policy.Compile(c.Policy); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/cmdline"
+	"github.com/tfgate/tfgate/inject/internal/operators"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/spec"
@@ -21,6 +22,9 @@ type Container struct {
 	// Entry is the container's command without the runner, or its stock image's entrypoint. It is
 	// empty when only the image knows, and then the runner can't be put in front of it.
 	Entry []string
+	// Arguments, if set, replace its args, and StandIn names the engine for which the runner is mounted on its PATH.
+	Arguments []string
+	StandIn   string
 	// Why says how the container is known to run the CLI. It is empty for other containers.
 	Why string
 }
@@ -61,15 +65,17 @@ type Set struct {
 	Others    []Container
 }
 
-// Find divides a pod's containers. listed is the value of the containers annotation.
-func Find(p *pod.Pod, listed []string) (Set, problem.List) {
+// Find divides a pod's containers. listed is the value of the containers annotation, and op made the pod, or is nil.
+func Find(p *pod.Pod, listed []string, op *operators.Operator) (Set, problem.List) {
 	var (
 		problems problem.List
 		all      []Container
 	)
 	for _, c := range p.Containers() {
 		read := Read(c)
-		switch {
+		switch described := op.Executor(c.Name); {
+		case described != nil:
+			read = asDescribed(read, op, described)
 		case len(read.Calls) > 0:
 			read.Why = "its command line calls " + read.Calls[0].Program
 		case slices.Contains(listed, c.Name):
@@ -82,7 +88,7 @@ func Find(p *pod.Pod, listed []string) (Set, problem.List) {
 			problems.Errorf(spec.KeyContainers, "the pod has no container named %s; %s", problem.Quote(name), problem.Suggest(name, names(all)))
 		}
 	}
-	if listed == nil && !slices.ContainsFunc(all, func(c Container) bool { return c.Acts() }) {
+	if listed == nil && op == nil && !slices.ContainsFunc(all, func(c Container) bool { return c.Acts() }) {
 		infer(all, &p.Spec, &problems)
 	}
 	var set Set

@@ -22,6 +22,8 @@ const (
 	RunDir   = Root + "/run"   // scratch space that all executor containers share, under any UID
 	StoreDir = Root + "/store" // the providers and the cache's socket; read-only
 	Runner   = BinDir + "/tfgate-runner"
+	// StandInDir, which is first on the usual PATH, is where the runner may be mounted under an engine's name.
+	StandInDir = "/usr/local/sbin"
 )
 
 // The runner's commands.
@@ -55,4 +57,6 @@ type Settings struct {
 	Policy json.RawMessage `json:"policy,omitempty"`
 	// Mounts are the paths of the injected volumes, which file functions may read.
 	Mounts []string `json:"mounts,omitempty"`
+	// EitherEngine has the stand-in for terraform run tofu where there is no terraform, as its caller would have.
+	EitherEngine bool `json:"eitherEngine,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tfgate/tfgate/inject/internal/executor"
 	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/problem"
@@ -31,15 +32,15 @@ func (d *Decision) checkClashes() {
 		}
 	}
 	for _, c := range d.Executors {
-		d.checkOwnNames(c.Container, true)
+		d.checkOwnNames(c)
 		d.checkMounts(c.Container)
 	}
 	for _, c := range d.Others {
-		d.checkOwnNames(c.Container, false)
+		d.checkOwnNames(c)
 	}
 }
 
-func (d *Decision) checkOwnNames(c pod.Container, executor bool) {
+func (d *Decision) checkOwnNames(c executor.Container) {
 	if pod.IsReserved(c.Name) {
 		d.Problems.Errorf(c.String(), "tfgate needs this name for a container of its own; rename yours")
 	}
@@ -48,7 +49,9 @@ func (d *Decision) checkOwnNames(c pod.Container, executor bool) {
 		case isOwnMount(m):
 		case spec.IsOwnVolume(m.Name):
 			d.Problems.Errorf(c.String(), "it mounts %q, which is the name of one of tfgate's own volumes; remove the mount, or rename your volume", m.Name)
-		case executor && spec.Within(m.MountPath, handoff.Root):
+		case c.StandIn != "" && spec.CleanPath(m.MountPath) == standIn(c.StandIn).MountPath:
+			d.Problems.Errorf(c.String(), "tfgate needs %s to stand in for the CLI; mount yours in /usr/local/bin", m.MountPath)
+		case c.Why != "" && spec.Within(m.MountPath, handoff.Root):
 			d.Problems.Errorf(c.String(), "its mount at %s is inside %s, which tfgate uses; move it", problem.Quote(m.MountPath), handoff.Root)
 		}
 	}

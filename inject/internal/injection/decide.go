@@ -4,6 +4,7 @@ package injection
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,22 +15,32 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/config"
 	"github.com/tfgate/tfgate/inject/internal/executor"
 	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/operators"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 	"github.com/tfgate/tfgate/policy"
 )
 
+// A Scene is what a decision depends on besides the pod and the configuration.
+type Scene struct {
+	Namespaces []config.Namespace
+	Policy     *policy.Policy
+	// Operator made the pod, and Owner is its resource. Either may be nil.
+	Operator *operators.Operator
+	Owner    *Owner
+}
+
 // A Decision is what an executor pod is to get.
 type Decision struct {
+	Scene
 	Pod      *pod.Pod
-	Policy   *policy.Policy
 	Problems problem.List
 	executor.Set
 
-	// Skipped is set when the pod opted out, and the platform requires nothing of it.
-	Skipped bool
-	// Destroys is set when the command lines show a destroy, whatever the annotation says.
+	// Skipped, if set, says why the pod gets nothing.
+	Skipped string
+	// Destroys is set when the command lines or the operator show a destroy, whatever the annotation says.
 	Destroys bool
 	Settings spec.Merged
 
@@ -40,17 +51,22 @@ type Decision struct {
 }
 
 // Decide works out a pod's injection. With errors among its Problems, it can't be made into a patch.
-func Decide(c *config.Config, p *pod.Pod, namespace string, namespaceLabels map[string]string, pol *policy.Policy) *Decision {
+func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 	request, problems := spec.Parse(p.Metadata.Annotations, c.AllowedVolumeTypes)
-	layers, found := c.Layers(namespace, namespaceLabels, &request)
-	d := &Decision{Pod: p, Policy: pol, Problems: append(problems, found...), config: c, optOut: request.OptOut}
+	requests := []*spec.Request{&request}
+	if s.Owner != nil {
+		inherited, found := inherit(c, s)
+		requests, problems = []*spec.Request{&inherited, &request}, append(found, problems...)
+	}
+	layers, found := c.Layers(s.Namespaces, requests...)
+	d := &Decision{Scene: s, Pod: p, Problems: append(problems, found...), config: c, optOut: config.OptedOut(requests...)}
 
-	d.Set, found = executor.Find(p, request.Containers)
-	seen, why := d.Phase()
+	d.Set, found = executor.Find(p, request.Containers, s.Operator)
+	seen, why := d.seenPhase()
 	d.Destroys = seen == spec.Destroy
 	// Opting out must not turn the check in the pod off. The plain baseline refuses only what the CLI would.
-	d.Skipped = len(layers) == 0 && (len(d.Executors) == 0 || isPlainBaseline(pol))
-	if d.Skipped {
+	if len(layers) == 0 && (len(d.Executors) == 0 || SamePolicy(s.Policy, plainBaseline())) {
+		d.Skipped = spec.KeyInject + ` is "false", and nothing is mandatory here`
 		return d
 	}
 	d.Problems.Add(found)
@@ -59,34 +75,56 @@ func Decide(c *config.Config, p *pod.Pod, namespace string, namespaceLabels map[
 		d.Problems.Errorf(at, "these volumes depend on the phase, which can't be told: %s; set %s to plan, apply or destroy", why, spec.KeyPhase)
 	}
 
-	d.Settings, found = spec.Merge(layers, d.phase, p.Spec.Volumes, !request.OptOut)
+	d.Settings, found = spec.Merge(layers, d.phase, p.Spec.Volumes, !d.optOut)
 	d.Problems.Add(found)
+	d.Problems.Add(restrain(c, s.Operator, &d.Settings))
+	if m := &d.Settings; s.Operator != nil && s.Operator.Cannot.Intercept != "" && len(m.Hooks)+len(m.Volumes)+len(m.Mounts) == 0 {
+		d.Skipped = "it asks for nothing that can work under " + s.Operator.Name
+		return d
+	}
 	d.checkClashes()
-	d.checkInterception(request.Containers != nil)
-	d.adviseHooks()
+	d.checkInterception(request.Containers != nil || s.Operator != nil)
+	d.Problems.Add(advise(d.Settings.Hooks, spec.FromPod, hook.Pod{
+		Steps: d.Steps(), Restarts: p.Spec.RestartPolicy != corev1.RestartPolicyNever, Grace: seconds(max(d.grace(), c.GracePeriodSeconds)),
+	}, d.Problems))
 	if p.Spec.OS != nil && p.Spec.OS.Name == corev1.Windows {
 		d.Problems.Errorf("os.name", "tfgate's runner needs Linux; run the executor on a Linux node")
 	}
 	return d
 }
 
-var plainBaseline = sync.OnceValue(func() []byte {
+var plainBaseline = sync.OnceValue(func() *policy.Policy {
 	set, _ := policy.Compile(policy.Config{}) // the empty configuration is valid, and has a default policy
 	baseline, _ := set.Select("", "", time.Time{})
-	return baseline.Encode()
+	return baseline
 })
 
-func isPlainBaseline(p *policy.Policy) bool { return bytes.Equal(p.Encode(), plainBaseline()) }
+// SamePolicy reports whether two policies have the same name and rules.
+func SamePolicy(a, b *policy.Policy) bool { return bytes.Equal(a.Encode(), b.Encode()) }
+
+// seenPhase returns the phase that the pod shows and where, or why it shows none.
+func (d *Decision) seenPhase() (spec.Phase, string) {
+	if op := d.Operator; op != nil {
+		if phase := op.Pod.Phase.Of(d.Pod.Metadata.Labels); phase != "" {
+			return phase, "label " + op.Pod.Phase.Label
+		}
+		if op.Cannot.Phases != "" {
+			return "", "under " + op.Name + ", " + op.Cannot.Phases
+		}
+	}
+	phase, why := d.Phase()
+	return phase, cmp.Or(why, "the command line")
+}
 
 func (d *Decision) choosePhase(annotated, seen spec.Phase, why string) {
 	switch {
 	case annotated != "":
 		d.phase, d.phaseWhy = annotated, "from "+spec.KeyPhase
 		if seen != "" && seen != annotated {
-			d.Problems.Warnf(spec.KeyPhase, "it says %s, but the command line says %s; the pod gets the volumes of %[1]s", annotated, seen)
+			d.Problems.Warnf(spec.KeyPhase, "it says %s, but %s says %s; the pod gets the volumes of %[1]s", annotated, why, seen)
 		}
 	case seen != "":
-		d.phase, d.phaseWhy = seen, "from the command line"
+		d.phase, d.phaseWhy = seen, "from "+why
 	default:
 		d.phaseWhy = why
 	}
@@ -94,7 +132,7 @@ func (d *Decision) choosePhase(annotated, seen spec.Phase, why string) {
 
 // checkInterception sees to it that no hook is left out in silence.
 func (d *Decision) checkInterception(listed bool) {
-	hooked := d.surroundsCalls()
+	hooked := slices.ContainsFunc(d.Settings.Hooks, surroundsCalls)
 	for _, c := range d.Executors {
 		switch {
 		case c.Bypass == "":
@@ -115,31 +153,20 @@ func (d *Decision) checkInterception(listed bool) {
 	}
 }
 
-// surroundsCalls reports whether any hook depends on intercepting the CLI.
-func (d *Decision) surroundsCalls() bool {
-	return slices.ContainsFunc(d.Settings.Hooks, func(h spec.Item[hook.Spec]) bool {
-		return slices.ContainsFunc(h.Value.When, func(p hook.Point) bool { return p != hook.PreStart })
-	})
-}
-
-// adviseHooks warns about the pod's own hooks. The platform's are meant for many kinds of pod.
-func (d *Decision) adviseHooks() {
-	if len(d.Settings.Hooks) == 0 {
-		return
-	}
-	facts := hook.Pod{
-		Steps:    d.Steps(),
-		Restarts: d.Pod.Spec.RestartPolicy != corev1.RestartPolicyNever,
-		Grace:    time.Duration(min(max(d.grace(), d.config.GracePeriodSeconds), 1<<32)) * time.Second,
-		PostPlan: slices.ContainsFunc(d.Settings.Hooks, func(h spec.Item[hook.Spec]) bool { return h.Value.At(hook.PostPlan) }),
-	}
-	for _, h := range d.Settings.Hooks {
-		refused := slices.ContainsFunc(d.Problems, func(p problem.Problem) bool { return !p.Warning && strings.HasPrefix(p.Path, h.Path) })
-		if h.Origin == spec.FromPod && !refused {
-			d.Problems.Add(hook.Advise(h.Path, *h.Value, facts))
+// advise warns about the hooks of one origin that are not already refused. Those of other origins are meant for many kinds of pod.
+func advise(hooks []spec.Item[hook.Spec], origin spec.Origin, facts hook.Pod, known problem.List) problem.List {
+	var problems problem.List
+	facts.PostPlan = slices.ContainsFunc(hooks, func(h spec.Item[hook.Spec]) bool { return h.Value.At(hook.PostPlan) })
+	for _, h := range hooks {
+		refused := slices.ContainsFunc(known, func(p problem.Problem) bool { return !p.Warning && strings.HasPrefix(p.Path, h.Path) })
+		if h.Origin == origin && !refused {
+			problems.Add(hook.Advise(h.Path, *h.Value, facts))
 		}
 	}
+	return problems
 }
+
+func seconds(n int64) time.Duration { return time.Duration(min(n, 1<<32)) * time.Second }
 
 func (d *Decision) grace() int64 {
 	if seconds := d.Pod.Spec.TerminationGracePeriodSeconds; seconds != nil {

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/operators"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 )
@@ -28,7 +31,17 @@ var ownMounts = []corev1.VolumeMount{
 	{Name: spec.StoreVolume, MountPath: handoff.StoreDir, ReadOnly: true},
 }
 
-func isOwnMount(m corev1.VolumeMount) bool { return hasMount(ownMounts, m) }
+func isOwnMount(m corev1.VolumeMount) bool {
+	return hasMount(ownMounts, m) || m.Name == spec.BinVolume && (sameMount(m, standIn("terraform")) || sameMount(m, standIn("tofu")))
+}
+
+// standIn puts the runner first on the usual PATH under an engine's name, for a container whose command can't be wrapped.
+func standIn(name string) corev1.VolumeMount {
+	if name == operators.EitherEngine {
+		name = "terraform"
+	}
+	return corev1.VolumeMount{Name: spec.BinVolume, MountPath: handoff.StandInDir + "/" + name, SubPath: path.Base(handoff.Runner), ReadOnly: true}
+}
 
 func (d *Decision) ownVolumes() []corev1.Volume {
 	scratch := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
@@ -101,9 +114,11 @@ func split(text string) []string {
 }
 
 // MountPaths returns where the settings' volumes are mounted.
-func (d *Decision) MountPaths() []string {
+func (d *Decision) MountPaths() []string { return mountPaths(d.Settings.Mounts) }
+
+func mountPaths(mounts []spec.Item[corev1.VolumeMount]) []string {
 	var paths []string
-	for _, m := range d.Settings.Mounts {
+	for _, m := range mounts {
 		paths = append(paths, spec.CleanPath(m.Value.MountPath))
 	}
 	return paths
@@ -118,6 +133,7 @@ func (d *Decision) runnerSettings() ([]byte, error) {
 			settings.Mandatory = append(settings.Mandatory, h.Value.Name)
 		}
 	}
+	settings.EitherEngine = slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.StandIn == operators.EitherEngine })
 	if d.Settings.Cache {
 		settings.Cache = new(d.config.Cache.Settings())
 	}

@@ -18,7 +18,7 @@ var lastAppliedPointer = "/metadata/annotations/" + strings.ReplaceAll(spec.KeyL
 func (d *Decision) Patch() ([]jsonpatch.Operation, error) {
 	c := comparison{Decision: d, ops: make([]jsonpatch.Operation, 0, 16)}
 	marker, marked := d.Pod.Metadata.Annotations[spec.KeyLastApplied]
-	if d.Skipped {
+	if d.Skipped != "" {
 		if marked {
 			c.op("remove", lastAppliedPointer, nil)
 		}
@@ -41,7 +41,7 @@ func (d *Decision) Patch() ([]jsonpatch.Operation, error) {
 // Damage says what the pod lacks of its injection. It allows the changes that other webhooks have
 // reason to make: added variables and mounts, a mirror's address, other resources.
 func (d *Decision) Damage() ([]string, error) {
-	if d.Skipped {
+	if d.Skipped != "" {
 		return nil, nil
 	}
 	c := comparison{Decision: d, verifying: true}
@@ -108,8 +108,12 @@ func (c *comparison) volumes() {
 }
 
 func (c *comparison) executors() {
-	wanted := c.executorMounts()
+	common := c.executorMounts()
 	for _, e := range c.Executors {
+		wanted := common
+		if e.StandIn != "" {
+			wanted = append(slices.Clip(common), standIn(e.StandIn))
+		}
 		missing := make([]corev1.VolumeMount, 0, len(wanted))
 		for _, m := range wanted {
 			if !hasMount(e.VolumeMounts, m) {
@@ -121,6 +125,10 @@ func (c *comparison) executors() {
 		if command := wrapped(e); len(e.Entry) > 0 && !slices.Equal(command, e.Command) {
 			c.op("add", e.Pointer()+"/command", command)
 			c.lacks("container", e.Name, "does not start with tfgate's runner")
+		}
+		if e.Arguments != nil && !slices.Equal(e.Arguments, e.Args) {
+			c.op("add", e.Pointer()+"/args", e.Arguments)
+			c.lacks("container", e.Name, "calls the CLI without tfgate's runner")
 		}
 	}
 }

@@ -71,10 +71,16 @@ func (d *Decision) record(own []corev1.Container) (string, error) {
 
 // Explain says what was decided and why, a line each.
 func (d *Decision) Explain() []string {
-	if d.Skipped {
-		return []string{fmt.Sprintf(`not injected: %s is "false", and nothing is mandatory here`, spec.KeyInject)}
-	}
 	var lines []string
+	if d.Operator != nil {
+		lines = append(lines, "made by "+d.Operator.Name)
+	}
+	if d.Owner != nil {
+		lines = append(lines, "inherits from "+strings.TrimSpace(d.Owner.Title))
+	}
+	if d.Skipped != "" {
+		return append(lines, "not injected: "+d.Skipped)
+	}
 	if d.optOut {
 		lines = append(lines, fmt.Sprintf(`%s is "false", but the platform's policy and mandatory settings apply`, spec.KeyInject))
 	}

@@ -16,16 +16,11 @@ import (
 // platform's configuration, which may be stricter now than when the pod was admitted.
 func CheckUpdate(old, updated *pod.Pod) problem.List {
 	var problems problem.List
-	before, after := old.Metadata.Annotations, updated.Metadata.Annotations
-	keys := append(spec.Keys(before), spec.Keys(after)...)
-	for _, key := range keys {
-		was, had := before[key]
-		if is, has := after[key]; had != has || was != is {
-			problems.Errorf(problem.Field("", key), "a pod is injected when it is created, so this can't change afterwards; "+
-				"change the pod's template, or create the pod again")
-		}
+	for _, key := range spec.Changed(old.Metadata.Annotations, updated.Metadata.Annotations) {
+		problems.Errorf(problem.Field("", key), "a pod is injected when it is created, so this can't change afterwards; "+
+			"change the pod's template, or create the pod again")
 	}
-	if len(keys) == 0 {
+	if len(spec.Keys(old.Metadata.Annotations)) == 0 {
 		return problems
 	}
 	for _, added := range updated.Spec.EphemeralContainers {

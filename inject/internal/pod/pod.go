@@ -26,7 +26,13 @@ const (
 // A Pod is the parts of a pod that tfgate reads.
 type Pod struct {
 	Metadata struct {
-		Annotations map[string]string `json:"annotations"`
+		Name            string            `json:"name"`
+		Labels          map[string]string `json:"labels"`
+		Annotations     map[string]string `json:"annotations"`
+		OwnerReferences []struct {
+			Kind string `json:"kind"`
+			Name string `json:"name"`
+		} `json:"ownerReferences"`
 	} `json:"metadata"`
 	Spec corev1.PodSpec `json:"spec"`
 

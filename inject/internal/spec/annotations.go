@@ -46,14 +46,17 @@ const (
 
 var phases = []Phase{Plan, Apply, Destroy}
 
-// A Request is what one pod's annotations ask for.
+// A Request is what the annotations of one pod or resource ask for.
 type Request struct {
-	OptOut     bool
-	Containers []string
-	Phase      Phase
-	BadPhase   bool // the annotation was refused, so nothing more need be said about the phase
-	Profiles   []string
-	Settings   Settings
+	// Origin and Path are those of the layer that its Settings become.
+	Origin        Origin
+	Path          string
+	OptIn, OptOut bool
+	Containers    []string
+	Phase         Phase
+	BadPhase      bool // the annotation was refused, so nothing more need be said about the phase
+	Profiles      []string
+	Settings      Settings
 }
 
 // Keys returns tfgate's keys among annotations, sorted.
@@ -68,10 +71,26 @@ func Keys(annotations map[string]string) []string {
 	return keys
 }
 
+// Asks reports whether annotations hold a key of tfgate's that a user wrote.
+func Asks(annotations map[string]string) bool {
+	return slices.ContainsFunc(Keys(annotations), func(key string) bool { return key != KeyLastApplied })
+}
+
+// Changed returns tfgate's keys that differ between two versions of an object's annotations, sorted.
+func Changed(before, after map[string]string) []string {
+	keys := append(Keys(before), Keys(after)...)
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
+		was, had := before[key]
+		is, has := after[key]
+		return had == has && was == is
+	})
+}
+
 // Parse reads a pod's annotations. It returns what it could read even when there are problems.
 func Parse(annotations map[string]string, volumeTypes []string) (Request, problem.List) {
 	var (
-		r        Request
+		r        = Request{Origin: FromPod, Path: Prefix}
 		problems problem.List
 		asked    []string
 	)
@@ -81,8 +100,8 @@ func Parse(annotations map[string]string, volumeTypes []string) (Request, proble
 		case KeyLastApplied: // written by tfgate, and never read back
 			continue
 		case KeyInject:
-			r.OptOut = value == "false"
-			if !r.OptOut && value != "true" {
+			r.OptIn, r.OptOut = value == "true", value == "false"
+			if !r.OptIn && !r.OptOut {
 				problems.Errorf(key, `%s is not allowed; write "true" or "false"`, problem.Quote(value))
 			}
 			continue

@@ -17,6 +17,7 @@ type Origin int
 const (
 	FromDefaults Origin = iota
 	FromProfile
+	FromResource
 	FromPod
 	FromMandatory
 )
@@ -41,6 +42,8 @@ type Merged struct {
 	Mounts  []Item[corev1.VolumeMount]
 	Hooks   []Item[hook.Spec]
 	Cache   bool
+	// CacheAsked is the path of the setting that chose Cache, unless that is only a default.
+	CacheAsked string
 }
 
 // Merge joins layers for one phase. The mandatory layers must come first. Among the others, a later
@@ -50,7 +53,8 @@ type Merged struct {
 // the destroy. podVolumes are the pod's own, which a mount may name.
 func Merge(layers []Layer, phase Phase, podVolumes []corev1.Volume, cacheByDefault bool) (Merged, problem.List) {
 	var problems problem.List
-	m := Merged{Cache: mergeCache(layers, cacheByDefault, &problems)}
+	m := Merged{Cache: cacheByDefault}
+	m.mergeCache(layers, &problems)
 	for _, l := range layers {
 		m.Hooks = add(m.Hooks, l.Hooks, l.Origin, l.Path+"hooks", "hook", &problems, func(h *hook.Spec) string { return h.Name })
 	}
@@ -82,18 +86,19 @@ func phaseOnly(layers []Layer, phase Phase) string {
 	return ""
 }
 
-func mergeCache(layers []Layer, cache bool, problems *problem.List) bool {
+func (m *Merged) mergeCache(layers []Layer, problems *problem.List) {
 	fixed := false
 	for _, l := range layers {
 		switch want := l.Providers.Cache; {
 		case want == nil:
 		case !fixed:
-			cache, fixed = *want, l.Origin == FromMandatory
-		case *want != cache && l.Origin != FromDefaults:
-			problems.Errorf(l.Path+"providers.cache", "the platform requires %t in this namespace; remove this setting", cache)
+			if m.Cache, fixed = *want, l.Origin == FromMandatory; l.Origin != FromDefaults {
+				m.CacheAsked = l.Path + "providers.cache"
+			}
+		case *want != m.Cache && l.Origin != FromDefaults:
+			problems.Errorf(l.Path+"providers.cache", "the platform requires %t in this namespace; remove this setting", m.Cache)
 		}
 	}
-	return cache
 }
 
 func (m *Merged) mergeVolumes(layers []Layer, phase Phase, podVolumes []corev1.Volume, problems *problem.List) {

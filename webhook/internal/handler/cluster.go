@@ -1,18 +1,31 @@
 package handler
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tfgate/tfgate/inject"
 )
 
-// APICluster reads a real cluster. Namespaces' labels are watched. ConfigMaps are read when a pod
-// mounts them, and never kept, so memory does not grow with the cluster.
+// APICluster reads a real cluster. Namespaces' labels are watched. ConfigMaps and operators' resources
+// are read when needed and never kept, so they are never stale, and memory does not grow with the cluster.
 type APICluster struct {
-	Cached, Live client.Reader
+	Cached  client.Reader
+	Live    client.Client
+	Dynamic dynamic.Interface
+	Log     *slog.Logger
 }
 
 // NamespaceMetadata returns an empty object of the type that APICluster watches.
@@ -25,7 +38,7 @@ func (c APICluster) NamespaceLabels(ctx context.Context, name string) (map[strin
 	namespace, key := NamespaceMetadata(), client.ObjectKey{Name: name}
 	if c.Cached.Get(ctx, key, namespace) != nil { // a namespace made a moment ago may not have arrived
 		if err := c.Live.Get(ctx, key, namespace); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading namespace %q: %w", name, err)
 		}
 	}
 	return namespace.Labels, nil
@@ -37,8 +50,50 @@ func (c APICluster) ConfigMap(ctx context.Context, namespace, name string) (*cor
 		return nil, nil
 	}
 	var configMap corev1.ConfigMap
-	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	switch err := c.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap); {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading ConfigMap %q: %w", name, err)
 	}
 	return &configMap, nil
+}
+
+// Resources implements Cluster. A kind whose CRD is missing has no objects.
+func (c APICluster) Resources(ctx context.Context, q inject.Query) ([][]byte, error) {
+	if len(validation.IsDNS1123Subdomain(q.Name)) > 0 || q.Namespace != "" && len(validation.IsDNS1123Label(q.Namespace)) > 0 {
+		return nil, nil
+	}
+	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", q.Name).String()}
+	list, err := c.Dynamic.Resource(q.GroupVersionResource).Namespace(q.Namespace).List(ctx, named)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s %q: %w", q.Kind, q.Name, err)
+	}
+	found := make([][]byte, len(list.Items))
+	for i := range list.Items {
+		if found[i], err = list.Items[i].MarshalJSON(); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// Refused implements Cluster. The Event is named for its content, so a controller that tries again adds none.
+func (c APICluster) Refused(ctx context.Context, owner *corev1.ObjectReference, message string) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // the refusal itself must still arrive in time
+	defer cancel()
+	now := metav1.Now()
+	err := c.Live.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(owner.Namespace, metav1.NamespaceDefault),
+			Name:      fmt.Sprintf("tfgate.%.12x", sha256.Sum256([]byte(string(owner.UID)+message))),
+		},
+		InvolvedObject: *owner, Type: corev1.EventTypeWarning, Reason: "PodRefused", Message: "tfgate refused this resource's pod: " + message,
+		Source: corev1.EventSource{Component: "tfgate"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	})
+	if client.IgnoreAlreadyExists(err) != nil {
+		c.Log.Error("could not leave an Event", "kind", owner.Kind, "namespace", owner.Namespace, "name", owner.Name, "error", err.Error())
+	}
 }

@@ -16,11 +16,14 @@ import (
 	"github.com/tfgate/tfgate/webhook/internal/review"
 )
 
-// A Cluster is all that admission reads. Nothing here writes, so a dry run has no side effect.
+// A Cluster is all that admission reads, and the one thing it writes.
 type Cluster interface {
 	NamespaceLabels(ctx context.Context, name string) (map[string]string, error)
 	// ConfigMap returns nil if there is none.
 	ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error)
+	Resources(ctx context.Context, q inject.Query) ([][]byte, error)
+	// Refused leaves an Event on the resource whose pod was refused.
+	Refused(ctx context.Context, owner *corev1.ObjectReference, message string)
 }
 
 // Handlers holds what both stages need.
@@ -35,48 +38,42 @@ func (h *Handlers) Mutate(ctx context.Context, req admission.Request) admission.
 	if kindOf(&req) != review.Pod || req.Operation != admissionv1.Create || req.SubResource != "" {
 		return admission.Allowed("")
 	}
-	s, err := h.surroundings(ctx, req.Namespace)
-	if err != nil {
-		return respond(inject.Answer{}, err)
-	}
-	in := h.Injector()
-	answer, err := in.Mutate(req.Object.Raw, s)
+	in, s := h.Injector(), h.surroundings(req.Namespace)
+	answer, err := in.Mutate(ctx, req.Object.Raw, s)
 	if err == nil && answer.Denied() {
 		// A refused pod never reaches the validating stage, so that stage's findings join this answer.
 		answer, err = in.Validate(ctx, req.Object.Raw, s)
 	}
 	if err != nil || answer.Denied() {
-		return respond(answer, err)
+		return h.respond(ctx, &req, answer, err)
 	}
 	return admission.Patched("", answer.Patch...) // the validating stage gives the warnings
 }
 
-// Validate checks pods, workloads' templates and labelled ConfigMaps.
+// Validate checks pods, workloads' templates, labelled ConfigMaps and operators' resources.
 func (h *Handlers) Validate(ctx context.Context, req admission.Request) admission.Response {
-	return respond(h.validate(ctx, &req))
+	answer, err := h.validate(ctx, &req)
+	return h.respond(ctx, &req, answer, err)
 }
 
 func (h *Handlers) validate(ctx context.Context, req *admission.Request) (inject.Answer, error) {
-	object := review.Object{Kind: kindOf(req), JSON: req.Object.Raw}
+	in, s := h.Injector(), h.surroundings(req.Namespace)
+	object, update := review.Object{Kind: kindOf(req), JSON: req.Object.Raw}, req.Operation == admissionv1.Update
 	switch {
-	case req.Operation == admissionv1.Create:
-	case req.Operation != admissionv1.Update:
+	case req.Operation != admissionv1.Create && !update:
 		return inject.Answer{}, nil
-	case object.Kind == review.Pod:
+	case object.Kind == review.Pod && update:
 		return inject.ValidateUpdate(req.OldObject.Raw, object.JSON)
-	default:
+	case object.Kind == review.Pod:
+		return in.Verify(ctx, object.JSON, s)
+	case !review.IsBuiltIn(object.Kind):
+		return in.ValidateResource(ctx, object.Kind, object.JSON, req.OldObject.Raw, s)
+	case update:
 		if unchanged, err := review.Unchanged(object, req.OldObject.Raw); unchanged || err != nil {
 			return inject.Answer{}, err
 		}
 	}
-	s, err := h.surroundings(ctx, req.Namespace)
-	if err != nil {
-		return inject.Answer{}, err
-	}
-	if object.Kind == review.Pod {
-		return h.Injector().Verify(ctx, object.JSON, s)
-	}
-	answer, _, err := review.Validate(ctx, h.Injector(), object, s)
+	answer, _, err := review.Validate(ctx, in, object, s)
 	return answer, err
 }
 
@@ -84,31 +81,26 @@ func kindOf(req *admission.Request) schema.GroupKind {
 	return schema.GroupKind{Group: req.Kind.Group, Kind: req.Kind.Kind}
 }
 
-func (h *Handlers) surroundings(ctx context.Context, namespace string) (inject.Surroundings, error) {
-	labels, err := h.Cluster.NamespaceLabels(ctx, namespace)
-	if err != nil {
-		return inject.Surroundings{}, fmt.Errorf("reading namespace %q: %w", namespace, err)
-	}
+func (h *Handlers) surroundings(namespace string) inject.Surroundings {
 	return inject.Surroundings{
-		Namespace: namespace, Labels: labels, Now: time.Now(),
+		Namespace: namespace, Now: time.Now(), NamespaceLabels: h.Cluster.NamespaceLabels, Resources: h.Cluster.Resources,
 		ConfigMap: func(ctx context.Context, name string) (*corev1.ConfigMap, error) {
-			configMap, err := h.Cluster.ConfigMap(ctx, namespace, name)
-			if err != nil {
-				return nil, fmt.Errorf("reading ConfigMap %q: %w", name, err)
-			}
-			return configMap, nil
+			return h.Cluster.ConfigMap(ctx, namespace, name)
 		},
-	}, nil
+	}
 }
 
 // respond refuses what could not be checked.
-func respond(answer inject.Answer, err error) admission.Response {
+func (h *Handlers) respond(ctx context.Context, req *admission.Request, answer inject.Answer, err error) admission.Response {
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, fmt.Errorf("tfgate could not check this object: %w", err))
 	}
 	response := admission.Allowed("")
 	if answer.Denied() {
 		response = admission.Denied(denial(answer.Findings))
+		if answer.Owner != nil && (req.DryRun == nil || !*req.DryRun) {
+			h.Cluster.Refused(ctx, answer.Owner, response.Result.Message)
+		}
 	}
 	return response.WithWarnings(warnings(answer.Findings)...)
 }

@@ -18,7 +18,10 @@ import (
 )
 
 // brokenCluster fails as told.
-type brokenCluster struct{ namespaces, configMaps error }
+type brokenCluster struct {
+	Cluster
+	namespaces, configMaps error
+}
 
 func (c brokenCluster) NamespaceLabels(context.Context, string) (map[string]string, error) {
 	return nil, c.namespaces

@@ -50,15 +50,15 @@ type Object struct {
 }
 
 // Mutate returns the patch that injects a pod, or a workload's template as its pods would be.
-func Mutate(in *inject.Injector, o Object, s inject.Surroundings) (inject.Answer, error) {
+func Mutate(ctx context.Context, in *inject.Injector, o Object, s inject.Surroundings) (inject.Answer, error) {
 	if o.Kind == Pod {
-		return in.Mutate(o.JSON, s)
+		return in.Mutate(ctx, o.JSON, s)
 	}
 	w, err := openWorkload(o)
 	if err != nil || w.template == nil {
 		return inject.Answer{}, err
 	}
-	answer, err := in.Mutate(w.template, s)
+	answer, err := in.Mutate(ctx, w.template, s)
 	for i := range answer.Patch {
 		answer.Patch[i].Path = "/" + strings.Join(templatePaths[o.Kind], "/") + answer.Patch[i].Path
 	}
@@ -79,6 +79,10 @@ func Validate(ctx context.Context, in *inject.Injector, o Object, s inject.Surro
 		answer, err = in.ValidateConfigMap(ctx, configMap, s)
 		return answer, true, err
 	}
+	if in.Describes(o.Kind) {
+		answer, err = in.ValidateResource(ctx, o.Kind, o.JSON, nil, s)
+		return answer, true, err
+	}
 	w, err := openWorkload(o)
 	if err != nil || w.template == nil {
 		return answer, false, err
@@ -90,7 +94,12 @@ func Validate(ctx context.Context, in *inject.Injector, o Object, s inject.Surro
 				"%s: it has no effect on the %s itself; move it to %s.metadata.annotations", key, o.Kind.Kind, strings.Join(templatePaths[o.Kind], "."))})
 		}
 	}
-	return answer, len(w.outer)+len(w.annotations) > 0, err
+	return answer, len(w.outer) > 0 || answer.Explain() != nil, err
+}
+
+// IsBuiltIn reports whether a kind is one of Kubernetes's own that tfgate looks into.
+func IsBuiltIn(kind schema.GroupKind) bool {
+	return kind == Pod || kind == ConfigMap || templatePaths[kind] != nil
 }
 
 // ParseConfigMap reads a ConfigMap from JSON.

@@ -1,0 +1,51 @@
+# Crossplane's provider-terraform: one long-lived pod runs the CLI for every Workspace.
+pod:
+  labels:
+    pkg.crossplane.io/provider: .*provider-terraform
+  executors: [{name: package-runtime, standIn: terraform}]
+  restarts: true
+cannot:
+  inherit: one pod runs every Workspace; annotate that pod's template in a DeploymentRuntimeConfig
+  phases: one pod plans, applies and destroys
+resources:
+  - &workspace
+    group: tf.upbound.io
+    version: v1beta1
+    kind: Workspace
+    plural: workspaces
+    clusterScoped: true
+    engine: terraform
+    whole: {spec.forProvider.entrypoint: ""}
+    files:
+      - name: main.tf
+        field: spec.forProvider.module
+        if: {spec.forProvider.source: Inline, spec.forProvider.inlineFormat: "(HCL)?"}
+        module: true
+      - name: main.tf.json
+        field: spec.forProvider.module
+        if: {spec.forProvider.source: Inline, spec.forProvider.inlineFormat: JSON}
+        module: true
+    variables: [spec.forProvider.vars, spec.forProvider.varmap]
+    joins:
+      - {kind: ProviderConfig, name: spec.providerConfigRef.name, default: default}
+  - <<: *workspace
+    group: tf.m.upbound.io
+    clusterScoped: false
+    joins:
+      - {kind: ProviderConfig, name: spec.providerConfigRef.name, if: {spec.providerConfigRef.kind: ProviderConfig}}
+      - kind: ClusterProviderConfig
+        name: spec.providerConfigRef.name
+        default: default
+        if: {spec.providerConfigRef.kind: "(ClusterProviderConfig)?"}
+  - &config
+    group: tf.upbound.io
+    version: v1beta1
+    kind: ProviderConfig
+    plural: providerconfigs
+    clusterScoped: true
+    engine: terraform
+    part: true
+    files:
+      - {name: crossplane-provider-config.tf, field: spec.configuration}
+  - {<<: *config, group: tf.m.upbound.io, clusterScoped: false}
+  - {<<: *config, group: tf.m.upbound.io, kind: ClusterProviderConfig, plural: clusterproviderconfigs}

@@ -1,0 +1,20 @@
+# appvia/terranetes-controller: a Job for each stage, in the controller's namespace. Its log watcher has
+# the same labels, but not these containers.
+pod:
+  labels:
+    terraform.appvia.io/stage: plan|apply|destroy
+  executors: [{name: init}, {name: terraform, shellArgs: --command=}]
+  phase: {label: terraform.appvia.io/stage, plan: plan, apply: apply, destroy: destroy}
+  owner:
+    name: {label: terraform.appvia.io/configuration}
+    namespace: {label: terraform.appvia.io/namespace}
+    uid: {label: terraform.appvia.io/configuration-uid}
+cannot:
+  sidecar: its log reader follows each init container to its end, so a sidecar would hold the CLI's log back
+resources:
+  - group: terraform.appvia.io
+    version: v1alpha1
+    kind: Configuration
+    plural: configurations
+    files:
+      - {name: variables.tfvars, field: spec.tfVars}

@@ -1,0 +1,74 @@
+# Made from the operator's description by `go test ./inject/internal/operators -update`.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [rbac.yaml]
+patches:
+  - target: {kind: MutatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: burrito.inject.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /mutate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          reinvocationPolicy: IfNeeded
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.?metadata.?labels[?'burrito/component'].orValue('').matches(r'^(?:runner)$') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'runner')
+  - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: burrito.pods.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.?metadata.?labels[?'burrito/component'].orValue('').matches(r'^(?:runner)$') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'runner') &&
+                !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: terraformlayers.config.terraform.padok.cloud.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [config.terraform.padok.cloud], apiVersions: ["*"], resources: [terraformlayers], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))

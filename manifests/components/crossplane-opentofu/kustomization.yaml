@@ -1,0 +1,186 @@
+# Made from the operator's description by `go test ./inject/internal/operators -update`.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [rbac.yaml]
+patches:
+  - target: {kind: MutatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: crossplane-opentofu.inject.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /mutate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          reinvocationPolicy: IfNeeded
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.?metadata.?labels[?'pkg.crossplane.io/provider'].orValue('').matches(r'^(?:.*provider-opentofu)$') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'package-runtime')
+  - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: crossplane-opentofu.pods.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.?metadata.?labels[?'pkg.crossplane.io/provider'].orValue('').matches(r'^(?:.*provider-opentofu)$') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'package-runtime') &&
+                !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: workspaces.opentofu.upbound.io.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [opentofu.upbound.io], apiVersions: ["*"], resources: [workspaces], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?forProvider.?inlineFormat.orValue('') != oldObject.?spec.?forProvider.?inlineFormat.orValue('') ||
+                object.?spec.?forProvider.?module.orValue('') != oldObject.?spec.?forProvider.?module.orValue('') ||
+                object.?spec.?forProvider.?source.orValue('') != oldObject.?spec.?forProvider.?source.orValue('') ||
+                object.?spec.?forProvider.?varmap.orValue('') != oldObject.?spec.?forProvider.?varmap.orValue('') &&
+                (size(object.?spec.?forProvider.?varmap.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?varmap.orValue('')) > 0) ||
+                object.?spec.?forProvider.?vars.orValue('') != oldObject.?spec.?forProvider.?vars.orValue('') &&
+                (size(object.?spec.?forProvider.?vars.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?vars.orValue('')) > 0) ||
+                object.?spec.?providerConfigRef.?name.orValue('') != oldObject.?spec.?providerConfigRef.?name.orValue('') ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: workspaces.opentofu.m.upbound.io.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [opentofu.m.upbound.io], apiVersions: ["*"], resources: [workspaces], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?forProvider.?inlineFormat.orValue('') != oldObject.?spec.?forProvider.?inlineFormat.orValue('') ||
+                object.?spec.?forProvider.?module.orValue('') != oldObject.?spec.?forProvider.?module.orValue('') ||
+                object.?spec.?forProvider.?source.orValue('') != oldObject.?spec.?forProvider.?source.orValue('') ||
+                object.?spec.?forProvider.?varmap.orValue('') != oldObject.?spec.?forProvider.?varmap.orValue('') &&
+                (size(object.?spec.?forProvider.?varmap.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?varmap.orValue('')) > 0) ||
+                object.?spec.?forProvider.?vars.orValue('') != oldObject.?spec.?forProvider.?vars.orValue('') &&
+                (size(object.?spec.?forProvider.?vars.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?vars.orValue('')) > 0) ||
+                object.?spec.?providerConfigRef.?kind.orValue('') != oldObject.?spec.?providerConfigRef.?kind.orValue('') ||
+                object.?spec.?providerConfigRef.?name.orValue('') != oldObject.?spec.?providerConfigRef.?name.orValue('') ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: providerconfigs.opentofu.upbound.io.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [opentofu.upbound.io], apiVersions: ["*"], resources: [providerconfigs], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?configuration.orValue('') != oldObject.?spec.?configuration.orValue('') ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: providerconfigs.opentofu.m.upbound.io.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [opentofu.m.upbound.io], apiVersions: ["*"], resources: [providerconfigs], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?configuration.orValue('') != oldObject.?spec.?configuration.orValue('') ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: clusterproviderconfigs.opentofu.m.upbound.io.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [opentofu.m.upbound.io], apiVersions: ["*"], resources: [clusterproviderconfigs], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?configuration.orValue('') != oldObject.?spec.?configuration.orValue('') ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))

@@ -1,0 +1,82 @@
+# Made from the operator's description by `go test ./inject/internal/operators -update`.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [rbac.yaml]
+patches:
+  - target: {kind: MutatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: galleybytes.inject.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /mutate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          reinvocationPolicy: IfNeeded
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.?metadata.?labels[?'app.kubernetes.io/component'].orValue('').matches(r'^(?:terraform-operator-runner)$') &&
+                object.?metadata.?labels[?'app.kubernetes.io/instance'].orValue('').matches(r'^(?:(init|plan|apply)(-delete)?)$') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'task')
+  - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: galleybytes.pods.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.?metadata.?labels[?'app.kubernetes.io/component'].orValue('').matches(r'^(?:terraform-operator-runner)$') &&
+                object.?metadata.?labels[?'app.kubernetes.io/instance'].orValue('').matches(r'^(?:(init|plan|apply)(-delete)?)$') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'task') &&
+                !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: terraforms.tf.galleybytes.com.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [tf.galleybytes.com], apiVersions: ["*"], resources: [terraforms], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?backend.orValue('') != oldObject.?spec.?backend.orValue('') ||
+                object.?spec.?terraformModule.?configMapSeclector.?key.orValue('') != oldObject.?spec.?terraformModule.?configMapSeclector.?key.orValue('') ||
+                object.?spec.?terraformModule.?configMapSeclector.?name.orValue('') != oldObject.?spec.?terraformModule.?configMapSeclector.?name.orValue('') ||
+                object.?spec.?terraformModule.?configMapSelector.?key.orValue('') != oldObject.?spec.?terraformModule.?configMapSelector.?key.orValue('') ||
+                object.?spec.?terraformModule.?configMapSelector.?name.orValue('') != oldObject.?spec.?terraformModule.?configMapSelector.?name.orValue('') ||
+                object.?spec.?terraformModule.?inline.orValue('') != oldObject.?spec.?terraformModule.?inline.orValue('') ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))

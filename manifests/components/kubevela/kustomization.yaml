@@ -1,0 +1,83 @@
+# Made from the operator's description by `go test ./inject/internal/operators -update`.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [rbac.yaml]
+patches:
+  - target: {kind: MutatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: kubevela.inject.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /mutate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          reinvocationPolicy: IfNeeded
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.spec.?serviceAccountName.orValue('') == 'tf-executor-service-account' &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'terraform-init') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'terraform-executor')
+  - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
+    patch: |
+      - op: add
+        path: /webhooks/-
+        value:
+          name: kubevela.pods.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: NoneOnDryRun
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                object.spec.?serviceAccountName.orValue('') == 'tf-executor-service-account' &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'terraform-init') &&
+                (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'terraform-executor') &&
+                !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
+      - op: add
+        path: /webhooks/-
+        value:
+          name: configurations.terraform.core.oam.dev.tfgate.dev
+          admissionReviewVersions: [v1]
+          clientConfig:
+            service: {namespace: tfgate-system, name: tfgate, path: /validate}
+          failurePolicy: Fail
+          sideEffects: None
+          timeoutSeconds: 10
+          namespaceSelector:
+            matchExpressions:
+              - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, tfgate-system]}
+          rules:
+            - {apiGroups: [terraform.core.oam.dev], apiVersions: ["*"], resources: [configurations], operations: [CREATE, UPDATE]}
+          matchConditions:
+            - name: concerns-tfgate
+              expression: >-
+                request.operation == 'CREATE' ||
+                object.?spec.?backend.?backendType.orValue('') != oldObject.?spec.?backend.?backendType.orValue('') ||
+                object.?spec.?backend.?inline.orValue('') != oldObject.?spec.?backend.?inline.orValue('') ||
+                object.?spec.?hcl.orValue('') != oldObject.?spec.?hcl.orValue('') ||
+                object.?spec.?path.orValue('') != oldObject.?spec.?path.orValue('') ||
+                object.?spec.?remote.orValue('') != oldObject.?spec.?remote.orValue('') ||
+                object.?spec.?variable.orValue('') != oldObject.?spec.?variable.orValue('') &&
+                (size(object.?spec.?variable.orValue('')) > 0 || size(oldObject.?spec.?variable.orValue('')) > 0) ||
+                [object.?metadata.?annotations.orValue({})].exists(now,
+                [oldObject.?metadata.?annotations.orValue({})].exists(was,
+                now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
+                was.exists(k, k.startsWith('tfgate.dev/') && !(k in now))))
