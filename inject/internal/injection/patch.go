@@ -32,7 +32,12 @@ func (d *Decision) Patch() ([]jsonpatch.Operation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if record != marker {
+	switch {
+	case d.Pod.Metadata.Annotations == nil && !d.Pod.HasMetadata():
+		c.op("add", "/metadata", map[string]map[string]string{"annotations": {spec.KeyLastApplied: record}})
+	case len(d.Pod.Metadata.Annotations) == 0: // an operator's pod may have none
+		c.op("add", "/metadata/annotations", map[string]string{spec.KeyLastApplied: record})
+	case record != marker:
 		c.op("add", lastAppliedPointer, record)
 	}
 	return c.ops, nil

@@ -25,18 +25,29 @@ const (
 
 // A Pod is the parts of a pod that tfgate reads.
 type Pod struct {
-	Metadata struct {
-		Name            string            `json:"name"`
-		Labels          map[string]string `json:"labels"`
-		Annotations     map[string]string `json:"annotations"`
-		OwnerReferences []struct {
-			Kind string `json:"kind"`
-			Name string `json:"name"`
-		} `json:"ownerReferences"`
-	} `json:"metadata"`
-	Spec corev1.PodSpec `json:"spec"`
+	Metadata Metadata       `json:"metadata"`
+	Spec     corev1.PodSpec `json:"spec"`
 
 	raw []byte
+}
+
+// Metadata is the parts of a pod's metadata that tfgate reads.
+type Metadata struct {
+	Name            string            `json:"name"`
+	Labels          map[string]string `json:"labels"`
+	Annotations     map[string]string `json:"annotations"`
+	OwnerReferences []struct {
+		Kind string `json:"kind"`
+		Name string `json:"name"`
+	} `json:"ownerReferences"`
+}
+
+// HasMetadata reports whether the pod has that field, which a template read from a file may lack.
+func (p *Pod) HasMetadata() bool {
+	var again struct {
+		Metadata *struct{} `json:"metadata"`
+	}
+	return p.Metadata.Labels != nil || jsonv2.Unmarshal(p.raw, &again) == nil && again.Metadata != nil
 }
 
 // Parse reads a pod or a pod template from JSON.

@@ -34,6 +34,9 @@ func Open() (*Pod, error) {
 		return nil, fmt.Errorf("finding the runner's own path: %w", err)
 	}
 	bin := filepath.Dir(self)
+	if bin == handoff.StandInDir { // mounted there under an engine's name
+		bin = handoff.BinDir
+	}
 	sibling := func(mount string) string { return filepath.Join(filepath.Dir(bin), filepath.Base(mount)) }
 	pod := &Pod{BinDir: bin, RunDir: sibling(handoff.RunDir), StoreDir: sibling(handoff.StoreDir)}
 	text, err := os.ReadFile(filepath.Join(bin, settingsName))

@@ -61,7 +61,11 @@ func (p *Pod) FindCLI(command, path string, known map[string]string) (string, er
 	if strings.Contains(command, "/") {
 		return command, nil
 	}
-	if file := cmp.Or(p.real(command, path), known[command]); file != "" {
+	file := cmp.Or(p.real(command, path), known[command])
+	if file == "" && command == engine.Terraform && p.Settings.EitherEngine {
+		file = p.real(engine.Tofu, path)
+	}
+	if file != "" {
 		return file, nil
 	}
 	if file := p.real(command, proc.StandardPath); file != "" {
