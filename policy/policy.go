@@ -54,3 +54,6 @@ func (p *Policy) AllowsProvider(address string) bool { return p.entry.AllowsProv
 
 // Check checks a module. A limit, an unreadable file or the end of ctx is a denying finding.
 func (p *Policy) Check(ctx context.Context, m Module) Result { return Result{p.entry.Check(ctx, m)} }
+
+// BarsCode reports whether the policy denies provisioners or external programs, as restricted does.
+func (p *Policy) BarsCode() bool { return p.entry.BarsCode() }

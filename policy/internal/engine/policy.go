@@ -83,3 +83,8 @@ func (p *Policy) severity(problem *finding.Problem, destroy bool) (severity find
 	}
 	return finding.Deny, ""
 }
+
+// BarsCode reports whether the policy denies either way in which a module runs a program of its author's.
+func (p *Policy) BarsCode() bool {
+	return p.weights["provisioner"].Action == settings.Deny || p.weights["external-program"].Action == settings.Deny
+}
