@@ -29,11 +29,17 @@ func TestBadConfigurations(t *testing.T) {
 		"---\nimage: b1":                   "a second document",
 		"image: [":                         "not valid YAML or JSON: line 3",
 
-		"resources: {cache: {requests: {memory: 1Gi}}}":                                 "resources.cache.requests.memory: 1Gi is above the limit",
-		"resources: {init: {limits: {memroy: 1Gi}}}":                                    `did you mean "memory"?`,
-		"resources: {init: {limits: {cpu: lots}}}":                                      "resources.init.limits.cpu",
-		"mandatory: [{volumes: {volumeMounts: [{name: a, mountPath: /a}]}}]":            "mandatory[0].volumes.volumeMounts[0].name: there is no volume",
-		"mandatory: [{namespaceSelector: {matchExpressions: [{key: a, operator: x}]}}]": "mandatory[0].namespaceSelector",
+		"mandatory: [{providers: {cache: true}}, {namespaces: [a], providers: {cache: false}}]": "mandatory[1].providers.cache",
+		"operators: {kubevella: {namespace: a}}":                                                `did you mean "kubevela"?`,
+		"operators: {kubevela: {inheritAcrossNamespaces: true}}":                                "operators.kubevela.inheritAcrossNamespaces: it needs namespace",
+		"operators: {mine: {pod: {executors: [{name: a}]}}}":                                    "operators.mine.pod: this would match pods by a container's name alone",
+		"operators: {mine: {pod: {labels: {a: '('}}}}":                                          "operators.mine.pod.labels.a: error parsing regexp",
+		"operators: {mine: {resources: [{kind: A, files: [{field: a b}]}]}}":                    "operators.mine.resources[0].files[0]: it needs a name",
+		"resources: {cache: {requests: {memory: 1Gi}}}":                                         "resources.cache.requests.memory: 1Gi is above the limit",
+		"resources: {init: {limits: {memroy: 1Gi}}}":                                            `did you mean "memory"?`,
+		"resources: {init: {limits: {cpu: lots}}}":                                              "resources.init.limits.cpu",
+		"mandatory: [{volumes: {volumeMounts: [{name: a, mountPath: /a}]}}]":                    "mandatory[0].volumes.volumeMounts[0].name: there is no volume",
+		"mandatory: [{namespaceSelector: {matchExpressions: [{key: a, operator: x}]}}]":         "mandatory[0].namespaceSelector",
 	} {
 		if _, err := inject.New([]byte(configHead + config)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want %q, got %v", config, want, err)

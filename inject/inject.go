@@ -114,8 +114,8 @@ func (in *Injector) Verify(ctx context.Context, podJSON []byte, s Surroundings) 
 		problems.Errorf("broken injection", "%s", what)
 	}
 	if len(damage) > 0 {
-		problems.Errorf("", "another mutating webhook changed this pod after tfgate; have it leave those parts alone, "+
-			"or try again if tfgate's configuration has just changed")
+		problems.Errorf("", "another mutating webhook changed this pod after tfgate; have it leave those parts alone "+
+			"(or the API server dropped a field whose feature gate is off, or tfgate's configuration has just changed)")
 	}
 	a.add(problems)
 	return a, err

@@ -57,6 +57,9 @@ func sameJSON(t tester, what string, want, got []byte) {
 // checkForgery puts markers on the pod as its author wrote it, the true one among them.
 func checkForgery(t tester, g gate, pod, out []byte) {
 	t.Helper()
+	if len(typed(t, pod).Annotations) == 0 {
+		pod = patched(t, pod, `[{"op":"add","path":"/metadata/annotations","value":{}}]`)
+	}
 	genuine := typed(t, out).Annotations["tfgate.dev/last-applied"]
 	for _, marker := range []string{genuine, "", "{", `{"version":1,"phase":"destroy","containers":[]}`} {
 		forged := patched(t, pod, fmt.Sprintf(`[{"op":"add","path":%q,"value":%q}]`, lastApplied, marker))
@@ -145,7 +148,7 @@ func checkConfinement(t tester, g gate, pod []byte) {
 				continue
 			}
 			for _, list := range []corev1.ResourceList{c.Resources.Requests, c.Resources.Limits} {
-				if list.Cpu().IsZero() || list.Memory().IsZero() {
+				if len(list) < 2 || after.Spec.Resources == nil && (list.Cpu().IsZero() || list.Memory().IsZero()) {
 					t.Errorf("%s lacks requests or limits: %v", c.Name, c.Resources)
 				}
 			}

@@ -19,7 +19,7 @@ func mountingPod(t tester, volume, mounts, line string) []byte {
 	return fromYAML(t, fmt.Sprintf(`
 metadata: {annotations: {tfgate.dev/inject: "true"}}
 spec:
-  containers: [{name: cli, command: [sh, -c, %q], volumeMounts: [%s]}]
+  containers: [{name: cli, command: [sh, -c, %q], env: [{name: FILE, value: template}], volumeMounts: [%s]}]
   volumes: [{name: v, %s}, {name: scratch, emptyDir: {}}, {name: vars, configMap: {name: vars}}]`, line, mounts, volume))
 }
 
@@ -46,6 +46,8 @@ func TestMountedConfigMaps(t *testing.T) {
 		"items make it data":    {"configMap: {name: mixed, items: [{key: bad.tf, path: a.txt}]}", mount, other, ""},
 		"subPath picks a file":  {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPath: good.tf}", there, ""},
 		"subPath names a file":  {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPath: template}", there, "deny: configmap/mixed/template:2:"},
+		"subPathExpr, known":    {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPathExpr: $(FILE)}", there, "deny: configmap/mixed/template:2:"},
+		"subPathExpr, unknown":  {"configMap: {name: mixed}", "{name: v, mountPath: /m, subPathExpr: $(POD)}", there, `warn: container "cli": its subPathExpr`},
 		"hidden by a mount":     {"configMap: {name: mixed}", "{name: scratch, mountPath: /m/bad.tf}, " + mount, other, ""},
 		"not mounted":           {"configMap: {name: mixed}", "", other, ""},
 		"no Terraform files":    {"configMap: {name: notes}", mount, other, ""},

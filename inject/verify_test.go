@@ -90,6 +90,17 @@ func TestHarmlessChangesByOtherWebhooks(t *testing.T) {
 	}
 }
 
+func TestAnInferredExecutorStaysTheOnlyOneBesideAnotherWebhooksSidecar(t *testing.T) {
+	g := newGate(t, nil)
+	for _, command := range []string{"[./run.sh]", "[tofu, validate]", "null"} {
+		pod := fromYAML(t, "{metadata: {annotations: {tfgate.dev/inject: 'true'}}, spec: {containers: [{name: cli, command: "+command+"}]}}")
+		meshed := patched(t, g.inject(t, pod), "[{op: add, path: /spec/containers/0, value: {name: proxy, command: [envoy]}}]")
+		if again := g.mutate(t, meshed); len(again.Patch) > 0 || g.verify(t, meshed).Denied() {
+			t.Errorf("%s: %v\n%s", command, again.Patch, report(again))
+		}
+	}
+}
+
 func TestPodUpdates(t *testing.T) {
 	injected := newGate(t, nil).inject(t, fromYAML(t, hookedPod))
 	debug := func(fields string) string {

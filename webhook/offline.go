@@ -121,7 +121,7 @@ func (o *Offline) Review(ctx context.Context, object []byte) (Verdict, error) {
 		v.Explanation = []string{"admitted unchanged"}
 	default:
 		v.Explanation = []string{"left alone: not an executor, a labelled ConfigMap or an operator's resource"}
-		if settingKey.Match(object) {
+		if !review.IsBuiltIn(kind) && settingKey.Match(object) {
 			v.Findings = append(v.Findings, policy.Finding{Severity: policy.Warn, Message: fmt.Sprintf(
 				"it holds tfgate's annotations, but tfgate knows of no pod template in a %s of %s, so they were not checked", h.Kind, h.APIVersion)})
 		}

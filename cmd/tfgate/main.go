@@ -37,9 +37,14 @@ func run() int {
 	})
 	root.AddCommand(serveCommand(), checkCommand(), injectCommand(), cacheCommand())
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// Only the servers have anything to finish. A second signal ends those at once too.
+	ctx := context.Background()
+	if cmd, _, _ := root.Find(os.Args[1:]); cmd.Name() != "check" && cmd.Name() != "inject" {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+	}
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

@@ -117,6 +117,13 @@ func TestOfflineInjectionIsTheWebhooks(t *testing.T) {
 	}
 }
 
+func TestPodLevelResources(t *testing.T) {
+	tenant := newTenant(t, nil)
+	for _, resources := range []string{"{limits: {cpu: 2, memory: 2Gi}}", "{requests: {cpu: 1, memory: 1Gi}}"} {
+		contains(t, tenant.admitted(everyVolume+"  resources: "+resources, "create --dry-run=server -o yaml -f -"), "tfgate-cache")
+	}
+}
+
 func TestDryRunsChangeNothing(t *testing.T) {
 	tenant := newTenant(t, nil)
 	versions := func() string {

@@ -6,32 +6,22 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 )
 
-// A Call is one call of the CLI.
-type Call struct {
-	cli.Call
-	Program string // terraform, tofu or terragrunt
-	// WorkDir is the absolute folder of the root module, or "" if that can't be told.
-	WorkDir string
-	// Vague is set when what the call does depends on a value known only at run time.
-	Vague bool
-	// Exact is set when every argument is known.
-	Exact bool
-}
-
 // A Reading is what a command line shows.
 type Reading struct {
 	Calls []Call
-	// Opaque is set when it runs a program that may make further calls.
-	Opaque bool
+	// Opaque is set when it runs a program that may make further calls, and Script when that is a script.
+	Opaque, Script bool
+	// Partial is set when it was too large to read to its end.
+	Partial bool
 	// Bypass, if set, says why a call may get round a stand-in on PATH, and how to mend that.
 	Bypass string
 	// SetsVariables is set when the command line itself assigns TF_VAR_ values.
@@ -41,11 +31,20 @@ type Reading struct {
 	Hidden []string
 }
 
+// A Budget bounds the text that all the command lines of one pod may expand to, since each variable
+// can double the last. The zero value is a full one.
+type Budget struct{ spent int }
+
+func (b *Budget) take(bytes int) bool {
+	b.spent += bytes
+	return b.spent <= 512<<10
+}
+
 // Read examines command, followed by the container's args, as the kubelet would expand them.
-func Read(command []string, c *corev1.Container) Reading {
-	r := reader{budget: maxExpansion, envFrom: len(c.EnvFrom) > 0}
-	if path.IsAbs(c.WorkingDir) {
-		r.dir = c.WorkingDir
+func Read(command []string, c *corev1.Container, budget *Budget) Reading {
+	r := reader{budget: budget, envFrom: len(c.EnvFrom) > 0, dir: c.WorkingDir}
+	if !path.IsAbs(r.dir) {
+		r.dir = "/" + unknown + c.Image
 	}
 	r.loadEnv(c.Env)
 	argv := slices.Concat(command, c.Args)
@@ -70,8 +69,25 @@ type reader struct {
 	assigned map[string]string // what the shell line has set so far
 	envFrom  bool
 	dir      string
+	branch   bool // inside an if, a case or a ||
 	depth    int
-	budget   int
+	budget   *Budget
+}
+
+// afford reports whether there is budget for more work. Where there is none, the reading is partial.
+func (r *reader) afford(bytes int) bool {
+	if !r.budget.take(bytes) {
+		r.giveUp()
+	}
+	return !r.Partial
+}
+
+func (r *reader) giveUp() { r.Partial, r.Opaque, r.Script = true, true, true }
+
+// lostDir returns a folder that is unknown, and unlike any before it.
+func (r *reader) lostDir() string {
+	r.budget.take(1)
+	return "/" + unknown + strconv.Itoa(r.budget.spent)
 }
 
 const (
@@ -82,9 +98,6 @@ const (
 
 var (
 	shells = []string{"sh", "bash", "ash", "dash", "ksh", "zsh"}
-	// wrappers run the command that follows their own options.
-	wrappers = []string{"env", "exec", "command", "time", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf", "flock",
-		"tini", "tini-static", "dumb-init", "catatonit", "gosu", "su-exec", "sudo", "doas", "busybox"}
 	// inert programs never run the CLI.
 	inert = strings.Fields(`: [ apk apt-get base64 basename break cat cd chgrp chmod chown cmp continue cp curl cut date diff
 		dirname echo exit false git grep gunzip gzip head hostname id jq kill ln ls md5sum mkdir mktemp mv popd printenv printf
@@ -101,8 +114,8 @@ func (r *reader) command(argv []string, local map[string]string, direct bool) {
 		return
 	}
 	if r.depth++; r.depth > maxDepth {
-		r.Opaque = true
-	} else {
+		r.giveUp()
+	} else if r.afford(len(argv)) {
 		r.dispatch(argv, local, direct)
 	}
 	r.depth--
@@ -116,17 +129,16 @@ func (r *reader) dispatch(argv []string, local map[string]string, direct bool) {
 		}
 	case isCLI(name):
 		if name != "terragrunt" && name != argv[0] && !direct {
-			r.bypass("it calls the CLI by the path " + problem.Quote(show(argv[0])) + "; " + callByName)
+			r.bypassByPath(argv[0])
 		}
 		r.call(name, argv[1:], local)
 	case slices.Contains(shells, name):
 		// What a child shell changes ends with it.
 		assigned, dir := r.assigned, r.dir
-		r.budget -= len(assigned)
-		r.assigned = nil
-		if r.budget >= 0 {
-			r.assigned = maps.Clone(assigned)
+		if !r.afford(len(assigned)) {
+			return
 		}
+		r.assigned = maps.Clone(assigned)
 		for variable, value := range local {
 			r.assign(variable, value)
 		}
@@ -136,11 +148,10 @@ func (r *reader) dispatch(argv []string, local map[string]string, direct bool) {
 		r.wrapper(name, argv[1:], local)
 	case name == "eval":
 		r.script(strings.Join(argv[1:], " "), nil)
-	case slices.Contains(inert, name):
-	case slices.Contains(argv, handoff.Runner): // another webhook has put its own wrapper in front of the runner
-		r.command(argv[slices.Index(argv, handoff.Runner):], local, true)
-	default:
-		r.Opaque = true
+	case name == "trap" && len(argv) > 2:
+		r.script(argv[1], nil)
+	case name != "trap" && !slices.Contains(inert, name):
+		r.other(argv, local)
 	}
 }
 
@@ -154,100 +165,12 @@ func Unwrap(command []string) []string {
 	return command
 }
 
-func (r *reader) wrapper(name string, args []string, local map[string]string) {
-	if name == "command" && len(args) > 0 && (args[0] == "-v" || args[0] == "-V") {
-		return
-	}
-	if local == nil {
-		local = map[string]string{}
-	}
-	resets := name == "sudo" || name == "doas"
-	for i, arg := range args {
-		if variable, value, ok := strings.Cut(arg, "="); ok && name == "env" && !strings.HasPrefix(arg, "-") {
-			r.noteAssignment(variable, value)
-			local[variable] = value
-			continue
-		}
-		base := path.Base(arg)
-		if isCLI(base) || arg == handoff.Runner || slices.Contains(shells, base) || slices.Contains(wrappers, base) {
-			if resets && arg != handoff.Runner {
-				r.bypass("`" + name + "` may reset PATH; run the CLI without it")
-			}
-			r.command(args[i:], local, false)
-			return
-		}
-		if slices.Contains(inert, base) {
-			return
-		}
-		switch name {
-		case "env":
-			resets = resets || arg == "-" || arg == "-i" || arg == "--ignore-environment" || strings.HasSuffix(arg, "PATH")
-			if strings.HasPrefix(arg, "-C") || strings.HasPrefix(arg, "--chdir") {
-				r.dir = ""
-			}
-		case "command":
-			resets = resets || arg == "-p"
-		}
-	}
-	r.Opaque = r.Opaque || len(args) > 0
-}
-
 func (r *reader) bypass(why string) {
 	if r.Bypass == "" {
 		r.Bypass = why
 	}
 }
 
-func (r *reader) call(program string, args []string, local map[string]string) {
-	if program == "terragrunt" { // it runs init and more by itself, in a folder of its own
-		r.Opaque = true
-		start := slices.IndexFunc(args, func(a string) bool { return a == "init" || a == "plan" || a == "apply" || a == "destroy" })
-		if start < 0 {
-			r.Calls = append(r.Calls, Call{Program: program, Vague: slices.ContainsFunc(args, isUnknown)})
-			return
-		}
-		args = slices.DeleteFunc(slices.Clone(args[start:]), func(a string) bool {
-			return a != args[start] && !isUnknown(a) && !strings.Contains(a, "-destroy") && !strings.HasSuffix(a, "plan")
-		})
-	}
-	call := Call{Program: program, Call: cli.Parse(args, func(name string) string {
-		if value, ok := local[name]; ok {
-			return value
-		}
-		value, _ := r.lookup(name)
-		return value
-	})}
-	call.Exact = !slices.ContainsFunc(call.Args, isUnknown)
-	call.Vague = isUnknown(call.Subcommand) || call.Subcommand == "" && slices.ContainsFunc(args, isUnknown) ||
-		(call.Subcommand == "plan" || call.Subcommand == "apply") && mayHideFlag(call)
-	if program != "terragrunt" {
-		call.WorkDir = resolve(r.dir, call.Dir)
-	}
-	r.Calls = append(r.Calls, call)
-}
-
-// mayHideFlag reports whether an unknown argument could turn out to be -destroy.
-func mayHideFlag(call Call) bool {
-	takesValue := []string{"-var", "-var-file", "-target", "-replace", "-exclude", "-out", "-state", "-parallelism", "-lock-timeout"}
-	for i, arg := range call.Args {
-		flag, _, _ := strings.Cut(arg, "=")
-		isValue := i > 0 && slices.Contains(takesValue, call.Args[i-1])
-		isPlanFile := i == len(call.Args)-1 && arg == call.PlanFile // judged by where the plan comes from
-		if !isValue && !isPlanFile && (isUnknown(flag) || isUnknown(arg) && strings.HasSuffix(flag, "-destroy")) {
-			return true
-		}
-	}
-	return false
-}
-
-func resolve(dir, to string) string {
-	switch {
-	case isUnknown(to):
-		return ""
-	case path.IsAbs(to):
-		return path.Clean(to)
-	case dir == "":
-		return ""
-	}
-	return path.Join(dir, to)
+func (r *reader) bypassByPath(file string) {
+	r.bypass("it calls the CLI by the path " + problem.Quote(show(file)) + "; " + callByName)
 }

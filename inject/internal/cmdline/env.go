@@ -10,9 +10,6 @@ import (
 // follows it, so that two uses of one variable still compare equal.
 const unknown = "\ue000"
 
-// maxExpansion bounds the bytes that variables may expand to in one container, since each can double the last.
-const maxExpansion = 1 << 20
-
 func isUnknown(s string) bool { return strings.Contains(s, unknown) }
 func show(s string) string    { return strings.ReplaceAll(s, unknown, "$") }
 
@@ -39,7 +36,7 @@ func (r *reader) lookup(name string) (string, bool) {
 }
 
 func (r *reader) spend(value string) string {
-	if r.budget -= len(value); r.budget < 0 {
+	if !r.budget.take(len(value)) {
 		return unknown
 	}
 	return value

@@ -1,14 +1,18 @@
 package cmdline
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxScript bounds the parser's recursion. A longer script counts as opaque, like a script in a file.
-const maxScript = 32 << 10
+// These bound the parser's recursion, which takes up to 10 KB of stack for a bracket.
+const (
+	maxScript   = 32 << 10
+	maxBrackets = 2000
+)
 
 // shell reads the arguments of sh and its kin.
 func (r *reader) shell(args []string) {
@@ -26,7 +30,7 @@ func (r *reader) shell(args []string) {
 		}
 	}
 	if !inline || len(args) == 0 {
-		r.Opaque = true
+		r.Opaque, r.Script = true, true
 		return
 	}
 	r.script(args[0], args[1:])
@@ -34,13 +38,13 @@ func (r *reader) shell(args []string) {
 
 // script reads a shell program. params are $0, $1 and so on.
 func (r *reader) script(text string, params []string) {
-	if r.budget -= len(text); len(text) > maxScript || r.budget < 0 {
-		r.Opaque = true
+	if len(text) > maxScript || strings.Count(text, "(")+strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets || !r.afford(len(text)) {
+		r.giveUp()
 		return
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		r.Opaque = true
+		r.Opaque, r.Script = true, true
 		return
 	}
 	s := script{reader: r, params: params}
@@ -58,44 +62,44 @@ type script struct {
 // sequence follows statements that run in order in one shell, where an assignment or a cd is
 // certain to hold for what comes next. Anything else goes to branches.
 func (s *script) sequence(stmt *syntax.Stmt) {
-	if !stmt.Background && !stmt.Negated && len(stmt.Redirs) == 0 {
-		switch cmd := stmt.Cmd.(type) {
-		case *syntax.BinaryCmd:
-			if cmd.Op == syntax.AndStmt && s.unconditional(cmd.X) {
-				s.sequence(cmd.X)
-				s.sequence(cmd.Y)
-				return
-			}
+	certain := true
+	for _, link := range chain(stmt) {
+		switch link.Cmd.(type) {
 		case *syntax.CallExpr, *syntax.DeclClause:
-			syntax.Walk(cmd, func(n syntax.Node) bool { // command substitutions run first
-				if inner, ok := n.(*syntax.Stmt); ok {
-					s.branches(inner)
-					return false
-				}
-				return true
-			})
-			s.simple(cmd, true)
-			return
-		}
-	}
-	s.branches(stmt)
-}
-
-// unconditional reports whether `stmt && next` is a sequence, and not a test that guards next.
-func (s *script) unconditional(stmt *syntax.Stmt) bool {
-	for {
-		switch cmd := stmt.Cmd.(type) {
-		case *syntax.BinaryCmd:
-			if cmd.Op != syntax.AndStmt || !plain(cmd.Y) {
-				return false
+			if !certain || link.Background || link.Negated || len(link.Redirs) > 0 {
+				s.branches(link)
+				break
 			}
-			stmt = cmd.X
+			syntax.Walk(link.Cmd, func(n syntax.Node) bool { // command substitutions run first
+				inner, ok := n.(*syntax.Stmt)
+				if ok {
+					s.branches(inner)
+				}
+				return !ok
+			})
+			s.simple(link.Cmd, true)
 		default:
-			return plain(stmt)
+			s.branches(link)
 		}
+		certain = certain && plain(link)
 	}
 }
 
+// chain returns the statements that && joins.
+func chain(stmt *syntax.Stmt) []*syntax.Stmt {
+	var links []*syntax.Stmt
+	for {
+		and, ok := stmt.Cmd.(*syntax.BinaryCmd)
+		if !ok || and.Op != syntax.AndStmt || stmt.Background || stmt.Negated {
+			links = append(links, stmt)
+			slices.Reverse(links)
+			return links
+		}
+		links, stmt = append(links, and.Y), and.X
+	}
+}
+
+// plain reports whether `stmt && next` is a sequence, and not a test that guards next.
 func plain(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.DeclClause:
@@ -128,12 +132,27 @@ func (s *script) branches(stmt *syntax.Stmt) {
 		}
 		return true
 	})
+	outer := s.branch
+	var choiceEnds syntax.Pos
 	syntax.Walk(stmt, func(n syntax.Node) bool {
-		if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			s.simple(call, false)
+		switch n := n.(type) {
+		case *syntax.IfClause, *syntax.CaseClause:
+			if n.End().After(choiceEnds) || !choiceEnds.IsValid() {
+				choiceEnds = n.End()
+			}
+		case *syntax.BinaryCmd:
+			if n.Op == syntax.OrStmt && !choiceEnds.IsValid() {
+				choiceEnds = n.End()
+			}
+		case *syntax.CallExpr:
+			s.branch = outer || choiceEnds.After(n.Pos())
+			if len(n.Args) > 0 {
+				s.simple(n, false)
+			}
 		}
-		return true
+		return !s.Partial
 	})
+	s.branch = outer
 }
 
 func (s *script) simple(cmd syntax.Command, certain bool) {
@@ -170,11 +189,13 @@ func (s *script) builtin(argv []string, certain bool) {
 		if certain && len(argv) == 2 && argv[1] != "-" {
 			s.dir = resolve(s.dir, argv[1])
 		} else {
-			s.dir = ""
+			s.dir = s.lostDir()
 		}
 	case "read", "unset":
 		for _, name := range argv[1:] {
-			s.assign(name, unknown+name)
+			if s.assign(name, unknown+name); certain && argv[0] == "unset" {
+				s.assign(name, "")
+			}
 		}
 	case "shift":
 		s.params = nil
@@ -183,7 +204,7 @@ func (s *script) builtin(argv []string, certain bool) {
 			s.params = nil
 		}
 	case ".", "source": // the file may set any variable
-		s.SetsVariables, s.sourced, s.dir = true, true, ""
+		s.SetsVariables, s.sourced, s.dir = true, true, s.lostDir()
 	}
 }
 
@@ -232,7 +253,7 @@ func (s *script) fields(word *syntax.Word) []string {
 }
 
 func (s *script) allParams() []string {
-	if s.budget -= len(s.params); s.budget < 0 {
+	if !s.afford(len(s.params)) {
 		return []string{unknown}
 	}
 	return s.params[1:]

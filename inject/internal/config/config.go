@@ -61,8 +61,8 @@ func defaults() *Config {
 		Image:              "tfgate:dev",
 		ImagePullPolicy:    corev1.PullIfNotPresent,
 		GracePeriodSeconds: 300,
-		// What Pod Security's restricted level allows.
-		AllowedVolumeTypes: []string{"configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image", "persistentVolumeClaim", "projected", "secret"},
+		// What Pod Security's restricted level allows, less image, which most API servers still drop.
+		AllowedVolumeTypes: []string{"configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret"},
 	}
 }
 
@@ -122,7 +122,9 @@ func (c *Config) Layers(namespaces []Namespace, requests ...*spec.Request) ([]sp
 			layers = append(layers, spec.Layer{Origin: spec.FromMandatory, Path: problem.Index("platform mandatory", i) + ".", Settings: &m.Settings})
 		}
 	}
-	mandatory := len(layers)
+	if OptedOut(requests...) {
+		return layers, nil
+	}
 	layers = append(layers, spec.Layer{Origin: spec.FromDefaults, Path: "platform defaults.", Settings: &c.Defaults})
 	for _, r := range requests {
 		for _, name := range r.Profiles {
@@ -133,9 +135,6 @@ func (c *Config) Layers(namespaces []Namespace, requests ...*spec.Request) ([]sp
 					problem.Quote(name), problem.Suggest(name, slices.Sorted(maps.Keys(c.Profiles))))
 			}
 		}
-	}
-	if OptedOut(requests...) {
-		return layers[:mandatory], problems
 	}
 	for _, r := range requests {
 		layers = append(layers, spec.Layer{Origin: r.Origin, Path: r.Path, Settings: &r.Settings})

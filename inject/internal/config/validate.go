@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -48,6 +49,7 @@ func (c *Config) complete() problem.List {
 	for i := range c.Mandatory {
 		c.Mandatory[i].complete(problem.Index("mandatory", i), &problems)
 	}
+	c.checkOverlaps(&problems)
 	problems.Add(c.Cache.Validate("cache"))
 	var found problem.List
 	c.Described, found = operators.Load(c.Operators)
@@ -73,6 +75,23 @@ func (c *Config) validateImage(problems *problem.List) {
 	for i, secret := range c.ImagePullSecrets {
 		if len(validation.IsDNS1123Subdomain(secret)) > 0 || slices.Contains(c.ImagePullSecrets[:i], secret) {
 			problems.Errorf(problem.Index("imagePullSecrets", i), "%s is repeated, or not the name of a Secret", problem.Quote(secret))
+		}
+	}
+}
+
+// checkOverlaps finds mandatory settings that contradict each other wherever one of them applies, and so would refuse every executor there.
+func (c *Config) checkOverlaps(problems *problem.List) {
+	layer := func(i int) spec.Layer {
+		return spec.Layer{Origin: spec.FromMandatory, Path: problem.Index("mandatory", i) + ".", Settings: &c.Mandatory[i].Settings}
+	}
+	for i, a := range c.Mandatory {
+		for j, b := range c.Mandatory[:i] {
+			names := a.Namespaces == nil || b.Namespaces == nil || slices.ContainsFunc(a.Namespaces, func(n string) bool { return slices.Contains(b.Namespaces, n) })
+			everywhere := func(m Mandatory) bool { return m.NamespaceSelector == nil && m.Namespaces == nil }
+			if names && (everywhere(a) || everywhere(b) || reflect.DeepEqual(a.NamespaceSelector, b.NamespaceSelector)) {
+				_, found := spec.Merge([]spec.Layer{layer(j), layer(i)}, "", nil, false)
+				problems.Add(found)
+			}
 		}
 	}
 }

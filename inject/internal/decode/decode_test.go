@@ -66,6 +66,7 @@ func TestProblems(t *testing.T) {
 		"mode: 99999999999":             "x.mode: must be a whole number in range",
 		`on: "true"`:                    "x.on: must be true or false",
 		"size: hunter2":                 "x.size: quantities must match",
+		"size: 1e-99999999":             "x.size: it is too long, or its exponent too large",
 		"env: {[a]: b}":                 "x.env: the key at line 1 is not a string",
 		"name: 'hunter2":                "x: not valid YAML or JSON",
 		bomb + "}":                      "x: with its aliases expanded this is over the limit",

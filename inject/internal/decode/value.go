@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,11 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/problem"
 )
+
+// Kubernetes parses a quantity to full precision, so 1e-99999999 would take it hours.
+const maxScalar = 64
+
+var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 
 type decoder struct {
 	root     string
@@ -87,7 +93,9 @@ func (d *decoder) custom(n *yaml.Node, v reflect.Value) bool {
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		d.value(n, v.Index(0))
 	case json.Unmarshaler:
-		if d.is(n, yaml.ScalarNode, "a single value") {
+		if len(n.Value) > maxScalar || hugeExponent.MatchString(n.Value) {
+			d.errorf("it is too long, or its exponent too large; write a plain amount such as 500Mi")
+		} else if d.is(n, yaml.ScalarNode, "a single value") {
 			text, _ := json.Marshal(n.Value) // a string always encodes
 			err = target.UnmarshalJSON(text)
 		}

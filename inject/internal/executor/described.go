@@ -13,7 +13,7 @@ import (
 )
 
 // asDescribed corrects the reading of a container by what is known of its operator.
-func asDescribed(c Container, op *operators.Operator, described *operators.Executor) Container {
+func asDescribed(c Container, op *operators.Operator, described *operators.Executor, budget *cmdline.Budget) Container {
 	switch {
 	case op.Cannot.Intercept != "":
 		c.Entry, c.Reading = nil, cmdline.Reading{Opaque: true}
@@ -23,7 +23,7 @@ func asDescribed(c Container, op *operators.Operator, described *operators.Execu
 			c.Bypass = "its PATH does not start with " + handoff.StandInDir + "; put that folder first"
 		}
 	case described.ShellArgs != "" && len(c.Entry) > 0:
-		c.readShellArgs(described.ShellArgs)
+		c.readShellArgs(described.ShellArgs, budget)
 	}
 	c.Why = op.Name + " runs it there"
 	return c
@@ -35,7 +35,7 @@ func hidesStandIn(v corev1.EnvVar) bool {
 
 // readShellArgs takes the arguments with a prefix for the lines of a script, and puts the runner in
 // front of each that starts with a path to the CLI.
-func (c *Container) readShellArgs(prefix string) {
+func (c *Container) readShellArgs(prefix string, budget *cmdline.Budget) {
 	c.Arguments = slices.Clone(c.Args)
 	var lines []string
 	for i, arg := range c.Args {
@@ -51,7 +51,7 @@ func (c *Container) readShellArgs(prefix string) {
 	}
 	withoutArgs := *c.Container.Container
 	withoutArgs.Args = nil
-	c.Reading = cmdline.Read([]string{"sh", "-c", strings.Join(lines, "\n")}, &withoutArgs)
+	c.Reading = cmdline.Read([]string{"sh", "-c", strings.Join(lines, "\n")}, &withoutArgs, budget)
 	if len(c.Calls) == 0 && c.Bypass == "" {
 		c.Bypass = "none of its " + prefix + " arguments calls terraform or tofu; give the CLI one of those names"
 	}

@@ -2,6 +2,7 @@
 package executor
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ type Container struct {
 var stockImages = map[string]string{"/hashicorp/terraform": "terraform", "/opentofu/opentofu": "tofu"}
 
 // Read examines one container's command line.
-func Read(c pod.Container) Container {
+func Read(c pod.Container, budget *cmdline.Budget) Container {
 	out := Container{Container: c, Entry: cmdline.Unwrap(c.Command)}
 	if len(out.Entry) == 0 {
 		repository := "/" + pod.Repository(c.Image)
@@ -47,7 +48,7 @@ func Read(c pod.Container) Container {
 		out.Opaque = true
 		out.Bypass = "it has no command, and tfgate never asks a registry for an image's entrypoint; set its command"
 	} else {
-		out.Reading = cmdline.Read(out.Entry, c.Container)
+		out.Reading = cmdline.Read(out.Entry, c.Container, budget)
 	}
 	return out
 }
@@ -63,6 +64,8 @@ func (c *Container) Acts() bool {
 type Set struct {
 	Executors []Container // in the order they start
 	Others    []Container
+	// Named is set when the annotation or the operator says which are executors, so that the others are known not to be.
+	Named bool
 }
 
 // Find divides a pod's containers. listed is the value of the containers annotation, and op made the pod, or is nil.
@@ -70,12 +73,13 @@ func Find(p *pod.Pod, listed []string, op *operators.Operator) (Set, problem.Lis
 	var (
 		problems problem.List
 		all      []Container
+		budget   cmdline.Budget
 	)
 	for _, c := range p.Containers() {
-		read := Read(c)
+		read := Read(c, &budget)
 		switch described := op.Executor(c.Name); {
 		case described != nil:
-			read = asDescribed(read, op, described)
+			read = asDescribed(read, op, described, &budget)
 		case len(read.Calls) > 0:
 			read.Why = "its command line calls " + read.Calls[0].Program
 		case slices.Contains(listed, c.Name):
@@ -89,9 +93,9 @@ func Find(p *pod.Pod, listed []string, op *operators.Operator) (Set, problem.Lis
 		}
 	}
 	if listed == nil && op == nil && !slices.ContainsFunc(all, func(c Container) bool { return c.Acts() }) {
-		infer(all, &p.Spec, &problems)
+		infer(all, &problems)
 	}
-	var set Set
+	set := Set{Named: listed != nil || op != nil}
 	for _, c := range all {
 		if c.Why != "" {
 			set.Executors = append(set.Executors, c)
@@ -103,22 +107,37 @@ func Find(p *pod.Pod, listed []string, op *operators.Operator) (Set, problem.Lis
 }
 
 // infer picks the container that does the work when no command line shows it, if only one can.
-func infer(all []Container, podSpec *corev1.PodSpec, problems *problem.List) {
-	found := slices.ContainsFunc(all, func(c Container) bool { return c.Why != "" })
-	var candidates []*Container
-	for i := range all {
-		c := &all[i]
-		if c.Why != "" && c.Opaque && !c.Init {
-			return
+func infer(all []Container, problems *problem.List) {
+	pick := func(why string, fits func(*Container) bool) (count int) {
+		for i := range all {
+			if c := &all[i]; fits(c) {
+				c.Why, count = cmp.Or(c.Why, why), count+1
+			}
 		}
-		if c.Why == "" && !c.Init && (c.Opaque || !found && len(podSpec.Containers) == 1) {
-			candidates = append(candidates, c)
+		return count
+	}
+	// On a second pass the choice stands, whatever containers other webhooks have added since.
+	if pick("no other container can", func(c *Container) bool {
+		return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == spec.BinVolume })
+	}) > 0 {
+		return
+	}
+	found := slices.ContainsFunc(all, func(c Container) bool { return c.Why != "" })
+	// Beside a regular container that shows a call, one with no command is taken for a sidecar.
+	sidecars := slices.ContainsFunc(all, func(c Container) bool { return c.Why != "" && !c.Init })
+	for _, fits := range []func(*Container) bool{
+		func(c *Container) bool { return !c.Init && c.Opaque && (len(c.Entry) > 0 || !sidecars) },
+		func(c *Container) bool { return !found && c.Init && c.Opaque && c.RestartPolicy == nil },
+		func(c *Container) bool { return !found && !c.Init },
+	} {
+		if count := pick("no other container can", fits); count == 1 {
+			return
+		} else if count > 1 {
+			found = false
+			break
 		}
 	}
-	switch {
-	case len(candidates) == 1:
-		candidates[0].Why = "no other container can"
-	case len(candidates) > 1 || !found:
+	if !found {
 		problems.Errorf(spec.KeyContainers, "the command lines don't show which containers run the CLI; set this annotation to those among %s that do",
 			strings.Join(names(all), ", "))
 	}
@@ -134,6 +153,9 @@ func names(containers []Container) []string {
 
 // Steps returns the steps that the pod can run, or nil if that can't be told.
 func (s Set) Steps() []cli.Step {
+	if len(s.Executors) == 0 {
+		return nil
+	}
 	steps := []cli.Step{}
 	for _, c := range s.Executors {
 		if c.Opaque || len(c.Calls) == 0 {

@@ -1,7 +1,7 @@
 package executor
 
 import (
-	"path"
+	"slices"
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/spec"
@@ -12,29 +12,31 @@ func (s Set) Phase() (phase spec.Phase, why string) {
 	var plans, applies, destroys, opaque bool
 	saved := map[string][]bool{} // for each plan file written here, whether each plan destroys
 	for _, c := range s.Executors {
+		if c.Partial {
+			return "", c.String() + " has a command line too large to read"
+		}
 		opaque = opaque || c.Opaque
 		for _, call := range c.Calls {
 			switch {
 			case call.Vague:
 				return "", c.String() + " gives the CLI an argument that is known only at run time"
 			case call.Step == cli.Plan:
-				plans = true
-				saved[path.Clean(call.Out)] = append(saved[path.Clean(call.Out)], call.Destroy)
-			case call.Step == cli.Apply && call.PlanFile != "":
-				modes, ok := saved[path.Clean(call.PlanFile)]
+				plans, saved[call.Path(call.Out)] = true, append(saved[call.Path(call.Out)], call.Destroy)
+			case call.Step != cli.Apply && call.Step != cli.Destroy:
+			case call.InBranch && c.Script:
+				return "", c.String() + " chooses between the CLI and a script"
+			case call.PlanFile != "":
+				modes, ok := saved[call.Path(call.PlanFile)]
 				if !ok {
 					return "", c.String() + " applies a saved plan, which may or may not be a destroy plan"
 				}
-				for _, destroy := range modes {
-					applies, destroys = applies || !destroy, destroys || destroy
-				}
-			case call.Step == cli.Apply:
-				applies = true
-			case call.Step == cli.Destroy:
-				destroys = true
+				applies, destroys = applies || slices.Contains(modes, false), destroys || slices.Contains(modes, true)
+			default:
+				applies, destroys = applies || call.Step == cli.Apply, destroys || call.Step == cli.Destroy
 			}
 		}
 	}
+	opaque = opaque || !s.Named && slices.ContainsFunc(s.Others, func(c Container) bool { return c.Script && !c.Init })
 	switch {
 	case applies && destroys:
 		return "", "the pod runs both apply and destroy"

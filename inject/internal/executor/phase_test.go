@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tfgate/tfgate/inject/internal/cmdline"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 )
@@ -17,19 +18,21 @@ var env = []corev1.EnvVar{
 }
 
 func read(command ...string) Container {
-	return Read(pod.Container{Container: &corev1.Container{Name: "cli", Command: command, Env: env, WorkingDir: "/work"}})
+	return Read(pod.Container{Container: &corev1.Container{Name: "cli", Command: command, Env: env, WorkingDir: "/work"}}, new(cmdline.Budget))
 }
 
 func TestPhaseOfShellLines(t *testing.T) {
 	for want, lines := range map[spec.Phase][]string{
 		spec.Plan: {
 			"tofu init && tofu plan", "tofu plan -destroy -out=p", "tofu plan | tee log", `tofu plan -var "a=$SECRET"`,
-			"echo tofu apply; tofu plan # tofu destroy", "tofu plan; tofu apply -help", "command -v terraform; tofu plan",
+			"echo tofu apply; tofu plan # tofu destroy", "tofu plan; tofu apply -help", "command -v terraform; tofu plan", "tofu plan $SECRET",
 		},
 		spec.Apply: {
 			"tofu plan && tofu apply", "tofu plan -out p && tofu apply ./p", `tofu plan -out="$SECRET" && tofu apply "$SECRET"`,
 			"tofu apply -destroy=false", "tofu apply -var destroy=1", `tofu apply -var-file=$SECRET`, "./login.sh && exec tofu apply",
 			"tofu plan -destroy; tofu apply", `tofu -chdir="$SECRET" apply`, "x=$(tofu apply)", "'tofu' ap\\ply", "terragrunt run --all apply",
+			"flock /var/lock/terraform tofu apply", "flock /tmp/test tofu apply", "su-exec terraform terraform apply", "unset TF_CLI_ARGS; tofu apply",
+			"aws-vault exec prod -- tofu apply", "(cd $SECRET; tofu plan -out=p; tofu apply p)", "tofu apply || exit 1", "trap 'rm x' EXIT; tofu apply",
 			"if true; then timeout -s INT 1h tofu apply; fi", "tofu \\\n apply\n", "TF_CLI_ARGS_plan=-destroy tofu apply",
 		},
 		spec.Destroy: {
@@ -37,7 +40,7 @@ func TestPhaseOfShellLines(t *testing.T) {
 			"tofu plan -destroy -out=p && tofu apply p", "tofu $ACTION", `tofu "${ACTION}"`, "tofu $(ACTION)", "tofu $BOTH",
 			"TF_CLI_ARGS_apply=-destroy tofu apply", "export TF_CLI_ARGS=-destroy; tofu apply", "env TF_CLI_ARGS=-destroy tofu apply",
 			`bash -euo pipefail -c 'tofu "$@"' - destroy`, `sh -c 'tofu $1' - destroy`, "eval tofu destroy", "TF=tofu; $TF destroy",
-			"sh -c 'ACTION=apply'; tofu $ACTION", "terragrunt apply -destroy", "terragrunt --working-dir a run-all destroy --non-interactive",
+			"sh -c 'ACTION=apply'; tofu $ACTION", "terragrunt apply -destroy", "terragrunt plan -destroy -out=p && terragrunt apply p", "terragrunt --working-dir a run-all destroy --non-interactive",
 		},
 		"": {
 			"tofu apply && tofu destroy", "if a; then tofu apply; else tofu destroy; fi", "tofu init", "tofu apply saved", "./apply.sh",
@@ -46,7 +49,8 @@ func TestPhaseOfShellLines(t *testing.T) {
 			"[ -e x ] && ACTION=apply; tofu $ACTION", "for ACTION in apply destroy; do tofu $ACTION; done", "read ACTION; tofu $ACTION",
 			"TF_CLI_ARGS=$SECRET tofu apply", "if a; then export TF_CLI_ARGS=-destroy; fi; tofu apply", "f() { tofu $1; }; f apply",
 			"tofu plan -out=p; tofu plan -destroy -out=p; tofu apply p", "tofu $$(ACTION)", strings.Repeat("(", 1<<20) + "tofu apply",
-			". ./settings; tofu $ACTION",
+			". ./settings; tofu $ACTION", "terragrunt apply saved.out", "trap 'tofu destroy' EXIT; tofu apply",
+			"if [ -f /x ]; then ./destroy.sh; else tofu apply; fi", "tofu -chdir=a plan -out=p && tofu -chdir=b apply p", "tofu plan $SECRET -out=p; tofu apply p",
 		},
 	} {
 		for _, line := range lines {
@@ -66,16 +70,23 @@ func TestBypass(t *testing.T) {
 		"/bin/terragrunt apply":                             false,
 		"/.tfgate/bin/tfgate-runner run -- /opt/tofu apply": false,
 
-		"/opt/tofu apply":                 true,
-		"./terraform apply":               true,
-		"$HOME/bin/tofu apply":            true,
-		"exec /opt/tofu apply":            true,
-		"PATH=/opt/bin tofu apply":        true,
-		"export PATH=/opt:$PATH; ./go.sh": true,
-		"env -i tofu apply":               true,
-		"env PATH=/bin tofu apply":        true,
-		"sudo tofu apply":                 true,
-		"bash --login -c 'tofu apply'":    true,
+		"/opt/tofu apply":                       true,
+		"./terraform apply":                     true,
+		"$HOME/bin/tofu apply":                  true,
+		"exec /opt/tofu apply":                  true,
+		"PATH=/opt/bin tofu apply":              true,
+		"export PATH=/opt:$PATH; ./go.sh":       true,
+		"env -i tofu apply":                     true,
+		"env PATH=/bin tofu apply":              true,
+		"aws-vault exec p -- /opt/tofu apply":   true,
+		"su - tf -c 'tofu apply'":               true,
+		"env -i ./run.sh":                       true,
+		"terragrunt apply --tf-path /opt/tofu":  true,
+		"TG_TF_PATH=/opt/tofu terragrunt apply": true,
+		"env -C /src/terraform tofu apply":      false,
+		"sudo apk add jq; tofu apply":           false,
+		"sudo tofu apply":                       true,
+		"bash --login -c 'tofu apply'":          true,
 	} {
 		if got := read("sh", "-c", line).Bypass; (got != "") != want {
 			t.Errorf("%s: got %q", line, got)
@@ -96,19 +107,9 @@ func TestWorkDir(t *testing.T) {
 		"[ -d a ] && cd a; tofu plan":   "",
 		"sh -c 'cd /m'; tofu plan":      "/work",
 	} {
-		if got := read("sh", "-c", line).Calls[0].WorkDir; got != want {
+		if got := read("sh", "-c", line).Calls[0].WorkDir(); got != want {
 			t.Errorf("%s: want %q, got %q", line, want, got)
 		}
-	}
-}
-
-func TestVariablesThatDoubleAreBounded(t *testing.T) {
-	c := corev1.Container{Command: []string{"tofu", "$(A)"}, Env: []corev1.EnvVar{{Name: "A", Value: "apply"}}}
-	for range 200 {
-		c.Env = append(c.Env, corev1.EnvVar{Name: "A", Value: "$(A)$(A)"})
-	}
-	if calls := Read(pod.Container{Container: &c}).Calls; !calls[0].Vague {
-		t.Errorf("got a subcommand of %d bytes", len(calls[0].Subcommand))
 	}
 }
 

@@ -58,6 +58,13 @@ func (d *Decision) checkOwnNames(c executor.Container) {
 }
 
 func (d *Decision) checkMounts(c pod.Container) {
+	for _, device := range c.VolumeDevices {
+		for _, m := range d.Settings.Mounts {
+			if device.Name == m.Value.Name || spec.CleanPath(device.DevicePath) == spec.CleanPath(m.Value.MountPath) {
+				d.Problems.Errorf(m.Path, "%s has a device of this name or at this path; change one of them", c)
+			}
+		}
+	}
 	for _, own := range c.VolumeMounts {
 		injected := false
 		for _, m := range d.Settings.Mounts {

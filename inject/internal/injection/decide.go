@@ -83,7 +83,7 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 		return d
 	}
 	d.checkClashes()
-	d.checkInterception(request.Containers != nil || s.Operator != nil)
+	d.checkInterception()
 	d.Problems.Add(advise(d.Settings.Hooks, spec.FromPod, hook.Pod{
 		Steps: d.Steps(), Restarts: p.Spec.RestartPolicy != corev1.RestartPolicyNever, Grace: seconds(max(d.grace(), c.GracePeriodSeconds)),
 	}, d.Problems))
@@ -131,7 +131,7 @@ func (d *Decision) choosePhase(annotated, seen spec.Phase, why string) {
 }
 
 // checkInterception sees to it that no hook is left out in silence.
-func (d *Decision) checkInterception(listed bool) {
+func (d *Decision) checkInterception() {
 	hooked := slices.ContainsFunc(d.Settings.Hooks, surroundsCalls)
 	for _, c := range d.Executors {
 		switch {
@@ -142,12 +142,12 @@ func (d *Decision) checkInterception(listed bool) {
 			d.Problems.Warnf(c.String(), "the cache and the policy may not apply, because %s", c.Bypass)
 		}
 	}
-	if listed || !hooked && len(d.Settings.Mounts) == 0 {
+	if d.Named || !hooked && len(d.Settings.Mounts) == 0 {
 		return
 	}
 	for _, other := range d.Others {
-		if other.Opaque && slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.Image == other.Image }) {
-			d.Problems.Warnf(other.String(), "it has an executor's image but shows no call of the CLI, so it gets no hooks or volumes; "+
+		if other.Script || other.Opaque && slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.Image == other.Image }) {
+			d.Problems.Warnf(other.String(), "it may run the CLI but shows no call of it, so it gets no hooks or volumes; "+
 				"set %s to say which containers should", spec.KeyContainers)
 		}
 	}

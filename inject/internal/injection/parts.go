@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/tfgate/tfgate/inject/internal/config"
 	"github.com/tfgate/tfgate/inject/internal/executor"
@@ -207,18 +208,18 @@ func (d *Decision) helper(name string, resources config.Quantities, volume, moun
 	}
 }
 
-// fit lowers a container's limits to the pod's own, where it has some; the API server refuses higher ones.
+// fit keeps a container within the pod's own resources, where it has some. The API server refuses a
+// limit above the pod's, and requests that add up to more than the pod's, so the container shares those.
 func (d *Decision) fit(q config.Quantities) corev1.ResourceRequirements {
-	resources := corev1.ResourceRequirements{Requests: q.Requests, Limits: q.Limits}
-	if d.Pod.Spec.Resources == nil {
+	resources, ofPod := corev1.ResourceRequirements{Requests: q.Requests, Limits: q.Limits}, d.Pod.Spec.Resources
+	if ofPod == nil {
 		return resources
 	}
 	resources = *resources.DeepCopy()
-	for name, most := range d.Pod.Spec.Resources.Limits {
-		for _, list := range []corev1.ResourceList{resources.Requests, resources.Limits} {
-			if most.Cmp(list[name]) < 0 {
-				list[name] = most
-			}
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		resources.Requests[name] = resource.Quantity{Format: resource.DecimalSI}
+		if most, ok := ofPod.Limits[name]; ok && most.Cmp(resources.Limits[name]) < 0 {
+			resources.Limits[name] = most
 		}
 	}
 	return resources

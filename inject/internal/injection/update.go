@@ -23,17 +23,18 @@ func CheckUpdate(old, updated *pod.Pod) problem.List {
 	if len(spec.Keys(old.Metadata.Annotations)) == 0 {
 		return problems
 	}
+	var budget cmdline.Budget
 	for _, added := range updated.Spec.EphemeralContainers {
 		if !slices.ContainsFunc(old.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool { return c.Name == added.Name }) {
-			checkEphemeral(corev1.Container(added.EphemeralContainerCommon), &problems)
+			checkEphemeral(corev1.Container(added.EphemeralContainerCommon), &budget, &problems)
 		}
 	}
 	return problems
 }
 
 // checkEphemeral lets people debug an executor, but not run the CLI beside its hooks or write to tfgate's files.
-func checkEphemeral(container corev1.Container, problems *problem.List) {
-	c := executor.Read(pod.Container{Container: &container})
+func checkEphemeral(container corev1.Container, budget *cmdline.Budget, problems *problem.List) {
+	c := executor.Read(pod.Container{Container: &container}, budget)
 	at := "ephemeral " + c.String()
 	if slices.ContainsFunc(c.Calls, func(call cmdline.Call) bool { return call.Vague || call.RunsCode() || call.Step != "" }) {
 		problems.Errorf(at, "it would run the CLI without the pod's hooks and policy, since an ephemeral container can't be injected; run it in a Job")

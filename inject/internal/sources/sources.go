@@ -158,7 +158,7 @@ func Files(configMap *corev1.ConfigMap) map[string][]byte {
 }
 
 func (s *scan) container(c executor.Container, mounts []corev1.VolumeMount) error {
-	t, err := s.mount(mounts)
+	t, err := s.mount(c, mounts)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func (s *scan) container(c executor.Container, mounts []corev1.VolumeMount) erro
 // lastCallIn returns the last call that loads the root module in dir.
 func lastCallIn(calls []cmdline.Call, dir string) (cmdline.Call, bool) {
 	for _, call := range slices.Backward(calls) {
-		if call.WorkDir == dir && (call.Step != "" || call.Subcommand == "validate") {
+		if call.WorkDir() == dir && (call.Step != "" || call.Subcommand == "validate") {
 			return call, true
 		}
 	}

@@ -126,6 +126,12 @@ func validateMount(at string, m *corev1.VolumeMount, problems *problem.List) {
 	if m.SubPath != "" && m.SubPathExpr != "" {
 		problems.Errorf(at, "subPath and subPathExpr exclude each other; keep one")
 	}
+	if p := m.MountPropagation; p != nil && *p != corev1.MountPropagationNone && *p != corev1.MountPropagationHostToContainer {
+		problems.Errorf(at+".mountPropagation", "an injected mount may be None or HostToContainer; use one of those")
+	}
+	if r := m.RecursiveReadOnly; r != nil && *r != corev1.RecursiveReadOnlyDisabled && !m.ReadOnly {
+		problems.Errorf(at+".recursiveReadOnly", "it needs readOnly; set that too")
+	}
 	if escapes(m.SubPath) || escapes(m.SubPathExpr) {
 		problems.Errorf(at+".subPath", `it must stay inside the volume; write a relative path with no ".."`)
 	}
@@ -167,10 +173,20 @@ func validateSource(at string, source *corev1.VolumeSource, allowed []string, pr
 	if c := source.PersistentVolumeClaim; c != nil && c.ClaimName == "" {
 		problems.Errorf(at+".persistentVolumeClaim.claimName", "it is missing; name the claim")
 	}
+	if c := source.CSI; c != nil && c.Driver == "" {
+		problems.Errorf(at+".csi.driver", "it is missing; name the driver")
+	}
+	if e := source.Ephemeral; e != nil && (e.VolumeClaimTemplate == nil || len(e.VolumeClaimTemplate.Spec.AccessModes) == 0 ||
+		e.VolumeClaimTemplate.Spec.Resources.Requests.Storage().IsZero()) {
+		problems.Errorf(at+".ephemeral.volumeClaimTemplate.spec", "it needs accessModes and resources.requests.storage; set both")
+	}
 	if p := source.Projected; p != nil {
 		validateMode(at+".projected.defaultMode", p.DefaultMode, problems)
 		for i, part := range p.Sources {
 			at := problem.Index(at+".projected.sources", i)
+			if t := part.ServiceAccountToken; t != nil && (t.Path == "" || t.ExpirationSeconds != nil && *t.ExpirationSeconds < 600) {
+				problems.Errorf(at+".serviceAccountToken", "it needs a path, and a life of at least 600 seconds")
+			}
 			if s := part.Secret; s != nil {
 				validateFiles(at+".secret", "name", s.Name, nil, s.Items, problems)
 			}

@@ -58,8 +58,8 @@ spec:
         cpu: 500m
         memory: 128Mi
       requests:
-        cpu: 10m
-        memory: 32Mi
+        cpu: "0"
+        memory: "0"
     securityContext:
       allowPrivilegeEscalation: false
       capabilities:
@@ -95,8 +95,8 @@ spec:
         cpu: 500m
         memory: 128Mi
       requests:
-        cpu: 50m
-        memory: 48Mi
+        cpu: "0"
+        memory: "0"
     restartPolicy: Always
     securityContext:
       allowPrivilegeEscalation: false

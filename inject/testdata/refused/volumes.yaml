@@ -31,7 +31,7 @@ spec:
       image: tools:1
       command: [tofu, apply, -auto-approve]
 --- # result
-# deny: tfgate.dev/volumes.volumes[0].hostPath: the platform does not allow hostPath volumes; use one of configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected, secret
+# deny: tfgate.dev/volumes.volumes[0].hostPath: the platform does not allow hostPath volumes; use one of configMap, csi, downwardAPI, emptyDir, ephemeral, persistentVolumeClaim, projected, secret
 # deny: tfgate.dev/volumes.volumes[1].name: "Bad_Name" is not a volume name; use up to 63 lower-case letters, digits and dashes
 # deny: tfgate.dev/volumes.volumes[2].name: "tfgate-bin" is the name of one of tfgate's own volumes; choose another
 # deny: tfgate.dev/volumes.volumes[3]: a volume needs exactly one source, such as secret, configMap or emptyDir; this has 0
@@ -47,6 +47,6 @@ spec:
 # deny: tfgate.dev/volumes.volumeMounts[4].mountPath: "/" overlaps /.tfgate, which tfgate uses; choose another path
 # deny: tfgate.dev/volumes.volumeMounts[5].name: "tfgate-store" is one of tfgate's own volumes, and only tfgate mounts it; name another
 # deny: tfgate.dev/volumes.destroy.volumes[0].name: there is already a volume named "host"; rename one of them
-# deny: tfgate.dev/volumes.destroy.volumes[0].nfs: the platform does not allow nfs volumes; use one of configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected, secret
+# deny: tfgate.dev/volumes.destroy.volumes[0].nfs: the platform does not allow nfs volumes; use one of configMap, csi, downwardAPI, emptyDir, ephemeral, persistentVolumeClaim, projected, secret
 # deny: tfgate.dev/volumes.volumeMounts[6].name: there is no volume named "nowhere"; add it under volumes, for every phase or for this mount's
 # deny: tfgate.dev/volumes.destroy.volumeMounts[0].name: there is no volume named "only-in-plan"; add it under volumes, for every phase or for this mount's

@@ -2,9 +2,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: vm-module
-  labels:
-    tfgate.dev/terraform: "true" # checked whenever it is written
+  name: vm-module # checked with each Job that mounts it
 data:
   main.tf: |
     terraform {

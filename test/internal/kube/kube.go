@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tfgate/tfgate/test/internal/tools"
@@ -37,7 +38,7 @@ func Connect(kubeconfig string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	typed, err := kubernetes.NewForConfig(config)
 	return &Client{Interface: typed, Kubeconfig: kubeconfig, kubectl: kubectl}, err
 }

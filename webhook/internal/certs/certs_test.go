@@ -139,6 +139,13 @@ func TestDamagedSecretIsReplaced(t *testing.T) {
 	}
 }
 
+func TestReplicasWithDifferentNamesAgree(t *testing.T) {
+	w := newWorld(t, interceptor.Funcs{})
+	a, b := w.replica(), w.replica()
+	b.Names = []string{"other.example.com", "192.0.2.1"}
+	w.settle(start, a, b)
+}
+
 func TestLaterFormatIsLeftAlone(t *testing.T) {
 	w := newWorld(t, interceptor.Funcs{})
 	w.settle(start, w.replica())

@@ -3,6 +3,7 @@ package certs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +46,15 @@ func (k *Keeper) load(ctx context.Context, now time.Time) (identity, error) {
 	if id.serving != nil && id.serving.fresh(now) && id.serving.serves(k.Names, id.ca.Leaf) {
 		return id, nil
 	}
-	if id.serving, err = newServing(k.Names, id.ca, now); err != nil {
+	names := slices.Clone(k.Names)
+	if id.serving != nil { // replicas with different names, as in a rollout, must not replace each other's certificate for ever
+		names = append(names, id.serving.Leaf.DNSNames...)
+		for _, ip := range id.serving.Leaf.IPAddresses {
+			names = append(names, ip.String())
+		}
+	}
+	slices.Sort(names)
+	if id.serving, err = newServing(slices.Compact(names), id.ca, now); err != nil {
 		return id, err
 	}
 	secret.Data = map[string][]byte{

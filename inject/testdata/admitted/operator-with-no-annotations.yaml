@@ -1,0 +1,145 @@
+# An operator's pod may have no annotation.
+metadata:
+  generateName: vm-destroy-
+spec:
+  restartPolicy: Never
+  serviceAccountName: tf-executor-service-account
+  initContainers: [{name: terraform-init, command: [sh, -c, terraform init]}]
+  containers: [{name: terraform-executor, command: [bash, -c, terraform destroy]}]
+--- # result
+# warn: this looks like a pod of kubevela, but its Configuration was not found, so it inherits nothing
+# made by kubevela
+# container "terraform-init" runs the CLI: kubevela runs it there
+# container "terraform-executor" runs the CLI: kubevela runs it there
+# phase destroy, from the command line
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/last-applied: '{"version":1,"phase":"destroy","containers":["terraform-init","terraform-executor"],"store":"pod","policy":"baseline","digest":"sha256:6987c3b47afca8694b3e065706728f9858894183558413c1583e22ea3f7a1016"}'
+  generateName: vm-destroy-
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - bash
+    - -c
+    - terraform destroy
+    name: terraform-executor
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"destroy","cache":{},"policy":{"version":1,"name":"baseline"}}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - sh
+    - -c
+    - terraform init
+    name: terraform-init
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+  restartPolicy: Never
+  serviceAccountName: tf-executor-service-account
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store
