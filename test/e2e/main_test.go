@@ -11,12 +11,15 @@ import (
 	"testing"
 
 	"github.com/tfgate/tfgate/test/internal/cluster"
+	"github.com/tfgate/tfgate/test/internal/operators"
 )
 
 // node has tfgate installed, and holds the images image.Tofu and image.Terraform.
 var node *cluster.Cluster
 
 const platformConfig = `
+operators:
+  terranetes: {namespace: terranetes, inheritAcrossNamespaces: true}
 profiles:
   scratch:
     volumes:
@@ -53,7 +56,10 @@ func run(m *testing.M) (code int, err error) {
 	if err := node.LoadImages(ctx, "tofu", "terraform"); err != nil {
 		return 0, err
 	}
-	if _, err := node.Install(ctx, platformConfig); err != nil {
+	if _, err := node.Install(ctx, platformConfig, operators.Components()...); err != nil {
+		return 0, err
+	}
+	if err := operators.InstallCRDs(ctx, node.Client); err != nil {
 		return 0, err
 	}
 	return m.Run(), nil
@@ -63,7 +69,7 @@ func run(m *testing.M) (code int, err error) {
 func reconfigure(t *testing.T, config string, components ...string) {
 	t.Helper()
 	t.Cleanup(func() {
-		if _, err := node.Install(context.Background(), platformConfig); err != nil {
+		if _, err := node.Install(context.Background(), platformConfig, operators.Components()...); err != nil {
 			t.Error(err)
 		}
 	})

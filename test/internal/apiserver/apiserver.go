@@ -130,6 +130,25 @@ func (s *Server) Serve(ctx context.Context) (*Replica, error) {
 	return r, nil
 }
 
+// Apply applies the dev overlay again with these components, and sends admissions to a replica.
+func (s *Server) Apply(ctx context.Context, to *Replica, components ...string) error {
+	dir := filepath.Join(s.dir, "overlay")
+	if err := kube.WriteOverlay(dir, nil, components); err != nil {
+		return err
+	}
+	// Applying over the rerouted registrations would give each webhook both a URL and a Service.
+	if _, err := s.Kubectl(ctx, "", "delete", "mutatingwebhookconfiguration/tfgate", "validatingwebhookconfiguration/tfgate"); err != nil {
+		return err
+	}
+	if _, err := s.Kubectl(ctx, "", "apply", "-k", dir); err != nil {
+		return err
+	}
+	if err := s.Route(ctx, to.Address); err != nil {
+		return err
+	}
+	return kube.Await(ctx, func() error { return s.Gated(ctx) })
+}
+
 // Route points the registrations at an address in place of the Service, which leads nowhere without pods.
 func (s *Server) Route(ctx context.Context, address string) error {
 	mutating, validating := s.AdmissionregistrationV1().MutatingWebhookConfigurations(), s.AdmissionregistrationV1().ValidatingWebhookConfigurations()

@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,7 +54,7 @@ func (c *Cluster) Install(ctx context.Context, config string, components ...stri
 	}
 	dir := filepath.Join(c.Dir, "overlay")
 	previous, _ := os.ReadFile(filepath.Join(dir, "config.yaml")) // there is none the first time
-	if err := writeOverlay(dir, merged, components); err != nil {
+	if err := kube.WriteOverlay(dir, merged, components); err != nil {
 		return "", err
 	}
 	before, err := c.reloads(ctx)
@@ -99,27 +97,6 @@ func (c *Cluster) configuration(extra string) ([]byte, error) {
 		}
 	}
 	return yaml.JSONToYAML(merged)
-}
-
-func writeOverlay(dir string, config []byte, components []string) error {
-	manifests, err := filepath.Rel(dir, filepath.Join(tools.Root(), "manifests"))
-	if err != nil {
-		return err
-	}
-	paths := []string{}
-	for _, component := range components {
-		paths = append(paths, filepath.Join(manifests, "components", component))
-	}
-	list, err := json.Marshal(paths)
-	kustomization := fmt.Appendf(nil, `resources: [%q]
-components: %s
-images: [{name: tfgate, newTag: dev}]
-configMapGenerator:
-  - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}
-`, filepath.Join(manifests, "overlays", "dev"), list)
-	return errors.Join(err, os.MkdirAll(dir, 0o755),
-		os.WriteFile(filepath.Join(dir, "config.yaml"), config, 0o644),
-		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), kustomization, 0o644))
 }
 
 // Replicas returns the webhook's pods that are running and not being deleted.

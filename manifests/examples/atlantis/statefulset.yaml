@@ -1,0 +1,26 @@
+# The parts of an Atlantis StatefulSet that matter to tfgate. With the Helm chart, set the same
+# annotation in podTemplate.annotations, and the same command.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: atlantis
+spec:
+  selector:
+    matchLabels: {app: atlantis}
+  template:
+    metadata:
+      labels: {app: atlantis}
+      annotations:
+        tfgate.dev/hooks: |
+          - {name: audit, when: pre-apply, script: 'echo "applying in $PWD"'}
+    spec:
+      securityContext: {runAsUser: 100, fsGroup: 1000}
+      containers:
+        - name: atlantis
+          image: ghcr.io/runatlantis/atlantis:v0.36.0
+          command: [docker-entrypoint.sh] # the image's own entrypoint, which tfgate has to be told
+          args: [server]
+          volumeMounts:
+            - {name: atlantis-data, mountPath: /atlantis-data}
+      volumes:
+        - {name: atlantis-data, emptyDir: {}}

@@ -1,0 +1,230 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tfgate/tfgate/test/internal/image"
+	"github.com/tfgate/tfgate/test/internal/operators"
+)
+
+// Each image here stands in for an operator's: it has the real CLI where that image has it, and a script
+// that reaches the CLI as the operator does, with the operator's command lines.
+
+const inheritedHooks = `tfgate.dev/hooks: "[{name: watch, when: [post-init, pre-apply, pre-destroy], script: 'echo saw $TFGATE_PHASE'}]"`
+
+func operatorTenant(t *testing.T) tenant {
+	t.Parallel()
+	return newTenant(t, map[string]string{"pod-security.kubernetes.io/enforce": "baseline"})
+}
+
+// operatorImage loads an image with a shell, one CLI at path, and more files.
+func (t tenant) operatorImage(tag, tool, path string, spec image.Spec, files ...image.File) {
+	t.Helper()
+	shell, err := image.Shell()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cli, err := image.CLI(tool, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec.Layers = [][]image.File{shell, cli, files}
+	if err := node.Load(t.Context(), tag, spec); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func script(path, text string) image.File {
+	return image.File{Path: path, Text: "#!/bin/bash\nset -e\nexport CHECKPOINT_DISABLE=1\n" + text}
+}
+
+// resource creates an operator's resource named vm, and returns its UID.
+func (t tenant) resource(apiVersion, kind, annotations string) string {
+	t.Helper()
+	out := t.kubectl(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: vm, annotations: {%s}}\nspec: {}", apiVersion, kind, annotations),
+		"create", "-f", "-", "-o", "jsonpath=uid={.metadata.uid}")
+	_, uid, _ := strings.Cut(out, "uid=") // after any warnings
+	return uid
+}
+
+func (t tenant) shape(name string, pairs ...string) *corev1.Pod {
+	t.Helper()
+	var pod corev1.Pod
+	if err := yaml.UnmarshalStrict([]byte(operators.Pod(name, pairs...)), &pod); err != nil {
+		t.Fatal(err)
+	}
+	return &pod
+}
+
+// served returns the logs of a long-lived pod, once its script has printed "served" or has ended.
+func (t tenant) served(pod *corev1.Pod) (logs string) {
+	t.Helper()
+	t.await(func() error {
+		if logs = t.logs(pod); !strings.Contains(logs, "served") {
+			return fmt.Errorf("not yet served:\n%s", logs)
+		}
+		return nil
+	})
+	return logs
+}
+
+const serveOnExit = "trap 'echo served; exec sleep infinity' EXIT\n"
+
+func TestKubevela(t *testing.T) {
+	tenant := operatorTenant(t)
+	tenant.operatorImage("test.local/kubevela:1", "tofu", "/usr/local/bin/tofu", image.Spec{WorkDir: "/data"}, image.File{Path: "/usr/local/bin/terraform", Link: "tofu"})
+	tenant.kubectl("", "create", "serviceaccount", "tf-executor-service-account")
+	tenant.kubectl("", "apply", "-f", "manifests/examples/vm/setup.yaml", "-f", "manifests/examples/kubevela")
+	tenant.module(tenant.kubectl("", "get", "configurations.terraform.core.oam.dev/vm", "-o", "jsonpath={.spec.hcl}"))
+
+	apply := tenant.start(tenant.shape("kubevela", "JOB", "vm-apply", "ACTION", "apply"))
+	destroy := tenant.start(tenant.shape("kubevela", "JOB", "vm-destroy", "ACTION", "destroy"))
+	inOrder(t, tenant.succeeded(tenant.finish(apply)), "cloud-init data is valid", "provider cache", "Apply complete!")
+	inOrder(t, tenant.succeeded(tenant.finish(destroy)), "Destroy complete!", "deregistered after destroy")
+	if hasVolume(apply, "scripts") {
+		t.Error("the apply pod has the destroy-only volume")
+	}
+}
+
+func TestGalleyBytes(t *testing.T) {
+	tenant := operatorTenant(t)
+	tenant.operatorImage("test.local/galleybytes:1", "terraform-1.5.7", "/bin/terraform", image.Spec{Entrypoint: []string{"/usr/local/bin/entrypoint"}},
+		script("/usr/local/bin/entrypoint", `mkdir -p ~/generations/1/main; cd ~/generations/1/main; terraform version
+case $TFO_TASK in
+  init) cp /tmp/main-module-addons/main.tf .; terraform init ;;
+  plan) terraform plan -out tfplan ;;
+  apply) terraform apply tfplan ;;
+esac`))
+	tenant.claim("home")
+	tenant.module(petModule)
+	uid, logs := tenant.resource("tf.galleybytes.com/v1beta1", "Terraform", inheritedHooks), ""
+	for _, task := range []string{"init", "plan", "apply"} { // each pod has a store of its own
+		logs += tenant.succeed(tenant.shape("galleybytes", "STEP", task, "OWNER", uid))
+	}
+	inOrder(t, logs, "provider cache", "saw init", "1 to add", "saw apply", "Apply complete!")
+}
+
+// claim makes a PersistentVolumeClaim on a folder of the node that anyone can write to.
+func (t tenant) claim(name string) {
+	t.Helper()
+	dir := filepath.Join(node.Dir, "claim-"+t.namespace)
+	if err := os.Mkdir(dir, 0o777); err != nil || os.Chmod(dir, 0o777) != nil {
+		t.Fatalf("making %s: %v", dir, err)
+	}
+	t.kubectl(fmt.Sprintf(`
+{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":%[1]q},
+ "spec":{"capacity":{"storage":"1Gi"},"accessModes":["ReadWriteMany"],"hostPath":{"path":%[2]q},"claimRef":{"namespace":%[1]q,"name":%[3]q}}}
+{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":%[3]q},
+ "spec":{"resources":{"requests":{"storage":"1Gi"}},"accessModes":["ReadWriteMany"],"storageClassName":"","volumeName":%[1]q}}`,
+		t.namespace, dir, name), "create", "-f", "-")
+}
+
+func TestTofuController(t *testing.T) {
+	t.Parallel()
+	tenant := newTenant(t, nil)
+	tenant.operatorImage("test.local/tofu-controller:1", "tofu", "/usr/local/bin/tofu", image.Spec{Entrypoint: []string{"/usr/local/bin/tf-runner"}},
+		image.File{Path: "/source/main.tf", Text: petModule},
+		script("/usr/local/bin/tf-runner", serveOnExit+`echo "variables that terraform-exec might reject: [$(env | grep ^TF_)]"
+cli=$(command -v terraform || command -v tofu)
+mkdir /tmp/vm; cd /tmp/vm; cp /source/main.tf .
+$cli init -no-color -input=false -backend=true -get=true -upgrade=true
+$cli plan -no-color -input=false -detailed-exitcode -out=tfplan || [ $? = 2 ]
+echo "the plan starts with $($cli show -json -no-color tfplan | head -c 17)"
+$cli apply -no-color -auto-approve -input=false tfplan`))
+	tenant.resource("infra.contrib.fluxcd.io/v1alpha2", "Terraform", inheritedHooks)
+	inOrder(t, tenant.served(tenant.start(tenant.shape("tofu-controller"))),
+		"might reject: []", "OpenTofu has been successfully initialized", `starts with {"format_version"`, "saw apply", "Apply complete!")
+}
+
+func TestCrossplane(t *testing.T) {
+	for engine, c := range map[string]struct{ tool, cli string }{"terraform": {"terraform-1.5.7", "terraform"}, "opentofu": {"tofu", "tofu"}} {
+		t.Run(engine, func(t *testing.T) {
+			tenant := operatorTenant(t)
+			path := map[string]string{"terraform": "/bin/terraform", "tofu": "/usr/local/bin/tofu"}[c.cli] // as in the stock layers
+			tenant.operatorImage("test.local/crossplane-"+engine+":1", c.tool, path, image.Spec{Entrypoint: []string{"/usr/local/bin/provider"}},
+				image.File{Path: "/tf"}, image.File{Path: "/source/main.tf", Text: petModule},
+				script("/usr/local/bin/provider", serveOnExit+strings.ReplaceAll(`export TF_PLUGIN_CACHE_DIR=/tf/plugin-cache; mkdir $TF_PLUGIN_CACHE_DIR
+for workspace in a b c; do (
+  mkdir /tf/$workspace; cd /tf/$workspace; cp /source/main.tf .
+  TF_CLI_CONFIG_FILE=./.terraformrc ENGINE init -input=false -no-color
+  ENGINE workspace select -no-color default
+  ENGINE plan -no-color -input=false -detailed-exitcode -lock=false || [ $? = 2 ]
+  ENGINE apply -no-color -auto-approve -input=false
+) & done; wait`, "ENGINE", c.cli)))
+			logs := tenant.served(tenant.start(tenant.shape("crossplane", "ENGINE", engine, "NOTES", inheritedHooks)))
+			for _, line := range []string{"provider cache", "saw apply", "Apply complete!"} {
+				if strings.Count(logs, line) != 3 {
+					t.Fatalf("want %q three times in:\n%s", line, logs)
+				}
+			}
+		})
+	}
+}
+
+func TestTerranetes(t *testing.T) {
+	home := operatorTenant(t)
+	home.operatorImage("test.local/terranetes:1", "tofu", "/usr/local/bin/tofu", image.Spec{},
+		image.File{Path: "/module/main.tf", Text: `resource "terraform_data" "a" {}`},
+		script("/bin/step", `for arg; do case $arg in --command=*) /bin/sh -c "${arg#--command=}" ;; esac; done`))
+	namespace, err := node.NewNamespace(t.Context(), metav1.ObjectMeta{Name: "terranetes"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	controller, uid := tenant{t, namespace}, home.resource("terraform.appvia.io/v1alpha1", "Configuration", inheritedHooks)
+	pod := controller.finish(controller.start(home.shape("terranetes", "TENANT", home.namespace, "OWNER", uid)))
+	logs := controller.succeeded(pod)
+	inOrder(t, logs, "saw init", "saw apply", "Apply complete!", "\n1\n")
+	if strings.Contains(logs, "level=error") || slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy != nil }) {
+		t.Error("its log readers would fail, or wait for a sidecar")
+	}
+}
+
+func TestBurrito(t *testing.T) {
+	tenant := operatorTenant(t)
+	tenant.operatorImage("test.local/burrito:1", "tofu", "/usr/local/bin/tofu", image.Spec{}, script("/usr/local/bin/burrito",
+		`mkdir -p /runner/bin/OpenTofu/1.11.5 /runner/repository; cd /runner/repository; ln -s /usr/local/bin/tofu /runner/bin/OpenTofu/1.11.5/tofu
+cp /generated/main.tf .; /runner/bin/OpenTofu/1.11.5/tofu init -no-color -upgrade; /runner/bin/OpenTofu/1.11.5/tofu plan -no-color -out plan.out`))
+	tenant.resource("config.terraform.padok.cloud/v1alpha1", "TerraformLayer", `
+  tfgate.dev/volumes: "plan: {volumes: [{name: generated, emptyDir: {}}], volumeMounts: [{name: generated, mountPath: /generated}]}",
+  tfgate.dev/hooks: "[{name: render, when: pre-start, script: 'echo resource terraform_data a {} >/generated/main.tf'}]"`)
+	pod := tenant.finish(tenant.start(tenant.shape("burrito")))
+	tenant.succeeded(pod)
+	logs, err := node.Logs(t.Context(), tenant.namespace, pod.Name, "") // as burrito asks, with no container's name
+	if err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, logs, "1 to add")
+}
+
+func TestAtlantisExample(t *testing.T) {
+	tenant := operatorTenant(t)
+	tenant.operatorImage("ghcr.io/runatlantis/atlantis:v0.36.0", "terraform", "/bin/terraform", image.Spec{}, image.File{Path: "/source/main.tf", Text: petModule},
+		script("/usr/local/bin/docker-entrypoint.sh", serveOnExit+`export TF_PLUGIN_CACHE_DIR=/atlantis-data/plugin-cache; cli=$(command -v terraform)
+mkdir -p $TF_PLUGIN_CACHE_DIR /atlantis-data/repos/1; cd /atlantis-data/repos/1; cp /source/main.tf .
+sh -c "$cli init -input=false -upgrade"; sh -c "$cli plan -input=false -refresh -out default.tfplan"; sh -c "$cli apply -input=false default.tfplan"`))
+	tenant.kubectl("", "apply", "-f", "manifests/examples/atlantis")
+	pod := tenant.awaitPhase(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "atlantis-0"}}, corev1.PodRunning)
+	inOrder(t, tenant.served(pod), "provider cache", "applying in /atlantis-data/repos/1", "Apply complete!")
+	tenant.kubectl("", "delete", "--wait=false", "-f", "manifests/examples/atlantis")
+}
+
+func TestCronJobExample(t *testing.T) {
+	t.Parallel()
+	tenant := newTenant(t, nil)
+	tenant.kubectl("", "apply", "-f", "manifests/examples/vm/setup.yaml", "-f", "manifests/examples/cronjob")
+	tenant.kubectl("", "create", "job", "tonight", "--from=cronjob/vm-drift")
+	pod, err := node.AwaitJob(t.Context(), tenant.namespace, "tonight")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, tenant.succeeded(pod), "there is drift")
+}

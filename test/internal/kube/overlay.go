@@ -1,0 +1,33 @@
+package kube
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// WriteOverlay writes a kustomization of the dev overlay with another configuration, and some of manifests/components.
+func WriteOverlay(dir string, config []byte, components []string) error {
+	manifests, err := filepath.Rel(dir, filepath.Join(tools.Root(), "manifests"))
+	if err != nil {
+		return err
+	}
+	paths := []string{}
+	for _, component := range components {
+		paths = append(paths, filepath.Join(manifests, "components", component))
+	}
+	list, err := json.Marshal(paths)
+	kustomization := fmt.Appendf(nil, `resources: [%q]
+components: %s
+images: [{name: tfgate, newTag: dev}]
+configMapGenerator:
+  - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}
+`, filepath.Join(manifests, "overlays", "dev"), list)
+	return errors.Join(err, os.MkdirAll(dir, 0o755),
+		os.WriteFile(filepath.Join(dir, "config.yaml"), config, 0o644),
+		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), kustomization, 0o644))
+}
