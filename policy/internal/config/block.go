@@ -21,6 +21,7 @@ const (
 	Keyword               // read as written: a word, a type or an address
 	Reference             // a list of references, checked but not evaluated
 	Mixed                 // an entry of required_providers: constants and addresses
+	Possible              // a JSON string that is evaluated only if what holds it is a map, and not a block
 )
 
 // Attr is one argument.

@@ -82,6 +82,7 @@ func (d *decoder) block(raw *hclsyntax.Block, s *shape) *Block {
 	for _, a := range source.SortedAttributes(raw.Body) {
 		d.argument(b, s, a)
 	}
+	b.Args = append(b.Args, d.possible[raw.Body]...)
 	seen := map[string]bool{}
 	for _, child := range raw.Body.Blocks {
 		if inner := s.blocks[child.Type]; inner != nil && inner.single {

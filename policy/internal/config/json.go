@@ -24,6 +24,8 @@ type jsonValue struct {
 	properties []property
 	// holdsDynamic says there is a dynamic block within, which shows that the value is a block too.
 	holdsDynamic bool
+	// mayRead says that a string or a name within may call a file function.
+	mayRead bool
 }
 
 type property struct {
@@ -52,6 +54,7 @@ func readJSON(e hcl.Expression) *jsonValue {
 			p := property{name.AsString(), pair.Key.Range(), readJSON(pair.Value)}
 			v.properties = append(v.properties, p)
 			v.holdsDynamic = v.holdsDynamic || p.value.holdsDynamic || p.isDynamic()
+			v.mayRead = v.mayRead || p.value.mayRead || mayRead(p.name)
 		}
 	} else if items, diags := hcl.ExprList(e); !diags.HasErrors() {
 		v.kind = jsonArray
@@ -59,9 +62,11 @@ func readJSON(e hcl.Expression) *jsonValue {
 			child := readJSON(item)
 			v.items = append(v.items, child)
 			v.holdsDynamic = v.holdsDynamic || child.holdsDynamic
+			v.mayRead = v.mayRead || child.mayRead
 		}
 	} else {
 		v.scalar, _ = e.Value(nil)
+		v.mayRead = v.scalar.Type() == cty.String && mayRead(v.scalar.AsString())
 	}
 	return v
 }
@@ -125,6 +130,9 @@ func (l *Loader) jsonBody(v *jsonValue, s *shape) *hclsyntax.Body {
 			l.jsonBlocks(body, p, dynamicShape(), p.value, nil)
 		case s.rest == anything && !isMeta && blockLike && (p.value.holdsDynamic || repeats[p.name] > 1):
 			l.jsonBlocks(body, p, &shape{rest: anything}, p.value, nil)
+			if s.restKind == Value {
+				l.keepPossible(body, p, p.value, true)
+			}
 		case body.Attributes[p.name] != nil:
 			l.Log.Fail(finding.Syntax, p.at, fmt.Sprintf("argument %q is set twice", p.name), "keep one")
 		default:
@@ -133,6 +141,9 @@ func (l *Loader) jsonBody(v *jsonValue, s *shape) *hclsyntax.Body {
 			}
 			e := l.jsonExpr(p.value, jsonMode{templates: known.kind == Value, comments: s.rest == anything && !isMeta})
 			body.Attributes[p.name] = &hclsyntax.Attribute{Name: p.name, Expr: e, NameRange: p.at}
+			if s.rest == anything && !isMeta && known.kind == Value {
+				l.keepPossible(body, p, p.value, false)
+			}
 		}
 	}
 	return body

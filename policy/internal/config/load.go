@@ -52,6 +52,8 @@ type Loader struct {
 	byDir     map[string]*Module
 	byContent map[[sha256.Size]byte]*Module
 	installed map[string]record
+	// possible holds the Possible arguments of each JSON block.
+	possible map[*hclsyntax.Body][]*Attr
 }
 
 // Choose returns the configuration files among names that an engine loads. OpenTofu prefers x.tofu to x.tf.
@@ -94,6 +96,7 @@ func (l *Loader) Unreadable(name string, err error) {
 // Load loads the root module from the named files, and the modules it calls.
 func (l *Loader) Load(files []string, whole bool) *Node {
 	l.byDir, l.byContent = map[string]*Module{}, map[[sha256.Size]byte]*Module{}
+	l.possible = map[*hclsyntax.Body][]*Attr{}
 	l.readManifest()
 	root := &Node{Dir: ".", Module: l.module(".", files, whole)}
 	l.descend(root)

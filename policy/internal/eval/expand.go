@@ -183,8 +183,11 @@ func (in *instance) body(b *config.Block, rep repetition, all bool) *Object {
 		return o
 	}
 	for _, a := range b.Args {
-		if a.Kind == config.Value {
+		switch {
+		case a.Kind == config.Value:
 			o.Args = append(o.Args, Arg{a, in.evaluate(a, rep.scope, rep.life).value})
+		case a.Kind == config.Possible && resolves(a, rep.scope):
+			_, _ = in.compute(a, rep.scope, rep.life) // for its file functions
 		}
 	}
 	for _, child := range b.Nested {

@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -56,16 +59,21 @@ func (r *Run) newInstance(n *config.Node, parent *instance, caller repetition) *
 
 // evaluate evaluates one argument apart from whatever led to it, and reports its error.
 func (in *instance) evaluate(a *config.Attr, s *expr.Scope, l life) cell {
+	c, err := in.compute(a, s, l)
+	if err != nil {
+		in.report(finding.Problem{Rule: finding.InvalidExpression, At: err.At, Message: err.Message, Remedy: "correct the expression, or the values it uses"}, c.taint, l)
+	}
+	return c
+}
+
+func (in *instance) compute(a *config.Attr, s *expr.Scope, l life) (cell, *expr.Error) {
 	m := in.run.Machine
 	taint, unused := m.Taint, m.Unused
 	m.Taint, m.Unused = 0, l.existence == absent
 	v, err := m.Eval(a.Expr, s)
 	c := cell{v, m.Taint}
 	m.Taint, m.Unused = taint, unused
-	if err != nil {
-		in.report(finding.Problem{Rule: finding.InvalidExpression, At: err.At, Message: err.Message, Remedy: "correct the expression, or the values it uses"}, c.taint, l)
-	}
-	return c
+	return c, err
 }
 
 func (in *instance) report(p finding.Problem, taint expr.Taint, l life) {
@@ -197,6 +205,20 @@ func bind(s *expr.Scope, name string, c cell) *expr.Scope {
 	outer, _ := s.Env.(*env)
 	c.taint |= expr.Input
 	return &expr.Scope{Env: &env{outer.instance, name, c, outer}}
+}
+
+// resolves reports whether each of an argument's references may name something in a scope. If one doesn't,
+// such as the iterator of a dynamic block that lies further in, the CLIs can't evaluate the argument there.
+func resolves(a *config.Attr, s *expr.Scope) bool {
+	e, _ := s.Env.(*env)
+	roots := strings.Fields("var local module path terraform tofu each count self caller data ephemeral action resource")
+	for bound := e; bound != nil; bound = bound.outer {
+		roots = append(roots, bound.repeater)
+	}
+	return !slices.ContainsFunc(a.Refs, func(t hcl.Traversal) bool {
+		names := config.Names(t)
+		return !slices.Contains(roots, names[0]) && (len(names) < 2 || e.node.Resource(names[0], names[1]) == nil)
+	})
 }
 
 // Reference implements expr.Env. What a provider computes is unknown, and so is anything undeclared.

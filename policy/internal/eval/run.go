@@ -73,7 +73,7 @@ func (r *Run) Evaluate(root *config.Node) {
 					continue
 				}
 				r.reading[site.Top] = true
-				if site.Kind != config.Value {
+				if site.Kind != config.Value && site.Kind != config.Possible {
 					r.note(Read{At: call.NameRange, Function: call.Name, Unknown: true})
 				}
 			}
