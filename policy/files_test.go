@@ -1,6 +1,13 @@
 package policy_test
 
-import "testing"
+import (
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/tfgate/tfgate/policy"
+)
 
 func TestFileFunctionsInJSONThatMayBeAMap(t *testing.T) {
 	const outside = `"${file(\"/secrets/token\")}"`
@@ -20,5 +27,34 @@ func TestFileFunctionsInJSONThatMayBeAMap(t *testing.T) {
 	} {
 		text := `{"resource": {"terraform_data": {"b": {}, "a": {"input": ` + c.input + `}}}}`
 		expect(t, define(t, restricted), module("main.tf.json", text, "own", ""), c.want)
+	}
+}
+
+func TestTheHomeFolderIsUnknown(t *testing.T) {
+	p := define(t, `{"extends": "restricted", "rules": {"file-access": {"unknown": "warn"}}}`)
+	expect(t, p, module("main.tf", `locals { a = file(pathexpand("~") == "~" ? "own" : "${terraform.workspace}") }`), "warn file-access")
+	expect(t, p, module("main.tf", `locals { a = file(pathexpand("~/.ssh/id_rsa")) }`), "deny file-access")
+	expect(t, p, module("main.tf", `locals { a = file(pathexpand("own")) }`), "")
+}
+
+func TestLinksThatARepositoryBrings(t *testing.T) {
+	for _, c := range []struct{ text, link, to, want string }{
+		{`variable "key" {}`, "a.auto.tfvars.json", "../secrets/key.json", "deny file-access"},
+		{`variable "key" {}`, "a.auto.tfvars.json", "../shared.tfvars.json", ""},
+		{`variable "key" {}`, "a.auto.tfvars.json", "../mount/key.json", ""},
+		{`locals { a = file("/secrets/token") }`, ".terraform/modules", "../../secrets", "deny file-access"},
+		{"", "a.tf", "../secrets/token", "deny syntax"},
+	} {
+		values := &fstest.MapFile{Data: []byte(`{"key": "hunter2"}`)}
+		files := fstest.MapFS{
+			"secrets/key.json": values, "mount/key.json": values, "shared.tfvars.json": values,
+			"secrets/token":  {Data: []byte("hunter2 {")},
+			"work/main.tf":   {Data: []byte(c.text)},
+			"work/" + c.link: {Data: []byte(c.to), Mode: fs.ModeSymlink},
+		}
+		m := policy.Module{FS: files, Dir: "work", Whole: true, Installed: "work/.terraform", Mounts: []string{"/mount"}}
+		if out := write(t, "json", expect(t, define(t, restricted), m, c.want).Findings); strings.Contains(out, "hunter2") {
+			t.Errorf("the secret is in:\n%s", out)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -89,6 +90,9 @@ func (c *check) illustrate(list []finding.Finding) {
 	lines := map[string][][]byte{}
 	for i, f := range list {
 		if f.Line == 0 || !source.IsConfig(f.File[strings.LastIndexByte(f.File, '/')+1:]) || f.Rule == finding.Limit {
+			continue
+		}
+		if !source.IsConfig(path.Base(c.tree.Real(f.File))) { // a link to another kind of file, which may be a secret
 			continue
 		}
 		content := source.StripBOM(c.tree.Seen(f.File))

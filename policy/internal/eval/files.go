@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfgate/tfgate/policy/internal/config"
 	"github.com/tfgate/tfgate/policy/internal/expr"
 	"github.com/tfgate/tfgate/policy/internal/funcs"
 	"github.com/tfgate/tfgate/policy/internal/limit"
@@ -26,7 +27,7 @@ import (
 // Read is a call of a file function that reaches outside the modules and the mounts, or may.
 type Read struct {
 	At       hcl.Range
-	Function string
+	Function string // empty for a file of values that is a link
 	Unknown  bool
 }
 
@@ -58,7 +59,7 @@ func (e *env) Call(call *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	}
 	if !args[0].IsKnown() || args[0].Type() != cty.String {
 		if reads {
-			e.note(call, true)
+			e.note(call, !inHome(call.Args[0]))
 		}
 		return cty.DynamicVal
 	}
@@ -67,8 +68,10 @@ func (e *env) Call(call *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 	case "abspath":
 		r.Machine.Taint |= expr.Loose
 		return cty.StringVal(r.Tree.Abs(text))
-	case "pathexpand": // the home folder is unknown, and file functions take ~ to be outside
-		r.Machine.Taint |= expr.Loose
+	case "pathexpand":
+		if strings.HasPrefix(text, "~") {
+			return cty.UnknownVal(cty.String)
+		}
 		return args[0]
 	case "templatestring":
 		return e.render(call, text, call.NameRange, args[1])
@@ -79,6 +82,16 @@ func (e *env) Call(call *hclsyntax.FunctionCallExpr, name string, args []cty.Val
 		return cty.DynamicVal
 	}
 	return e.read(call, name, r.place(text, call.NameRange), args)
+}
+
+// inHome reports whether an expression is a path in the home folder, which is unknown but no part of a module.
+func inHome(e hclsyntax.Expression) bool {
+	call, ok := e.(*hclsyntax.FunctionCallExpr)
+	if !ok || call.Name != "pathexpand" || len(call.Args) != 1 {
+		return false
+	}
+	text, _ := config.Literal(call.Args[0])
+	return strings.HasPrefix(text, "~")
 }
 
 // mayRead reports whether a path is within the modules, and notes the call if it isn't within the mounts either.
@@ -107,7 +120,7 @@ func (r *Run) place(name string, at hcl.Range) place {
 	target := r.Tree.Real(name)
 	holds := func(folder string) bool { return source.Within(target, folder) }
 	if p.inModule = slices.ContainsFunc(r.moduleFolders(), holds); !p.inModule {
-		p.inMount = slices.ContainsFunc(r.Input.Mounts, func(mount string) bool { return holds(r.Tree.Real(mount)) })
+		p.inMount = r.inMount(target)
 	} else if size, err := r.Tree.Size(name); err == nil {
 		p.name, p.size = r.Tree.Rel(name), size
 	}
@@ -115,13 +128,24 @@ func (r *Run) place(name string, at hcl.Range) place {
 	return p
 }
 
+func (r *Run) inMount(target string) bool {
+	return slices.ContainsFunc(r.Input.Mounts, func(mount string) bool { return source.Within(target, r.Tree.Real(mount)) })
+}
+
+// leadsAstray reports whether a file of values in the root module is a link to another kind of file outside it,
+// such as a key in JSON, whose fields the CLI would hand to the module's variables.
+func (r *Run) leadsAstray(name string) bool {
+	root, target := r.Tree.Abs("."), r.Tree.Real(name)
+	return source.Within(r.Tree.Abs(name), root) && !source.Within(target, root) && !source.IsValues(target) && !r.inMount(target)
+}
+
 func (r *Run) moduleFolders() []string {
 	if r.bounds != nil {
 		return r.bounds
 	}
 	r.bounds = []string{r.Tree.Real(".")}
-	if r.Input.Installed != "" {
-		r.bounds = append(r.bounds, r.Tree.Real(path.Join("/", r.Input.Installed, "modules")))
+	if r.Input.Installed != "" { // a repository can bring its own "modules", so a link there is not followed
+		r.bounds = append(r.bounds, path.Join(r.Tree.Real(path.Join("/", r.Input.Installed)), "modules"))
 	}
 	for _, n := range r.Nodes {
 		if n.Module != nil && n.Parent != nil {

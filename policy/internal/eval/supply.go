@@ -54,7 +54,7 @@ func (r *Run) Supply(files []string) {
 		if err := r.supplyFile(name); errors.Is(err, fs.ErrNotExist) { // repositories link to values that each user adds
 			r.moreVars = true
 			r.Log.Add(finding.Problem{
-				Rule: finding.VariableValue, At: hcl.Range{Filename: name}, Advisory: true,
+				Rule: finding.VariableValue, At: source.Start(name), Advisory: true,
 				Message: "it links to a file that isn't there", Remedy: "add that file, or remove the link",
 			})
 		} else if err != nil {
@@ -86,6 +86,12 @@ func (r *Run) Supply(files []string) {
 }
 
 func (r *Run) supplyFile(name string) error {
+	if r.leadsAstray(name) {
+		r.note(Read{At: source.Start(name)})
+		clear(r.supplied)
+		r.moreVars = true
+		return nil
+	}
 	data, err := r.Tree.Read(name)
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ func fileAccess(c *Check) {
 	for _, read := range c.Reads {
 		p := finding.Problem{At: read.At, Unknown: read.Unknown}
 		switch {
+		case read.Function == "":
+			p.Message, p.Remedy = "it links outside the module, to a file that isn't one of values", "link to a .tfvars file, or into an injected mount"
 		case !read.Unknown:
 			p.Message, p.Remedy = read.Function+" reads outside the module", "keep the file in the module, or in an injected mount"
 		case strings.HasPrefix(read.Function, "templates"):
