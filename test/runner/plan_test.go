@@ -262,3 +262,23 @@ terraform {
 	p.wantTrace("pre-destroy", "gate", "post-destroy")
 	p.wantResources(0)
 }
+
+func TestAPipedVarFileReachesBothHalvesOfAnApply(t *testing.T) {
+	t.Parallel()
+	for _, tf := range []string{"tofu", "terraform"} {
+		t.Run(tf, func(t *testing.T) {
+			t.Parallel()
+			p := newPod(t, settings{Hooks: hooks(t, `[{name: disk, when: [post-plan], script: '! grep -rq from-a-pipe "$POD/tfgate/run"'}]`)}, tf)
+			p.write("work/main.tf", `
+variable "token" {
+  default   = "default"
+  ephemeral = true
+}
+resource "terraform_data" "a" {
+  provisioner "local-exec" { command = "echo ${var.token} >> $TRACE" }
+}`)
+			p.run(0, "bash", "-c", tf+` apply -auto-approve -var-file <(echo 'token = "from-a-pipe"')`)
+			p.wantTrace("from-a-pipe")
+		})
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -149,4 +150,66 @@ func TestThePolicyReadsTheFilesOfTheEngineThatRuns(t *testing.T) {
 	p = platformPod(t, "[]", "terraform=tofu")
 	p.write("work/main.tofu", runsCode)
 	p.denied("main.tofu:2:", "terraform", "plan")
+}
+
+func TestThePolicyReadsAPipedVarFile(t *testing.T) {
+	t.Parallel()
+	p := platformPod(t, "[]", "tofu")
+	p.write("work/main.tf", sized)
+	p.denied("too large", "bash", "-c", `tofu plan -var-file=<(echo 'size = "large"')`)
+	c := p.run(0, "sh", "-c", `mkfifo v.json; echo '{"size": "piped"}' > v.json &
+		TF_VAR_size=large TF_CLI_ARGS_plan=-var-file=v.json tofu plan`)
+	contains(t, c.stdout.String(), `"piped"`)
+}
+
+func TestAStoppedCallDoesNotWaitForItsPipe(t *testing.T) {
+	t.Parallel()
+	p := platformPod(t, "[]", "tofu")
+	must(t, syscall.Mkfifo(p.path("work/v"), 0o600))
+	c := p.start("tofu", "plan", "-var-file=v")
+	eventually(t, "the pipe has a reader", func() bool {
+		writer, err := os.OpenFile(p.path("work/v"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if err == nil {
+			t.Cleanup(func() { writer.Close() })
+		}
+		return err == nil
+	})
+	c.signal(syscall.SIGTERM)
+	c.wait(143).says("reading a -var-file that is a pipe")
+}
+
+func TestACallIsNotDeniedForWhatItNeverEvaluates(t *testing.T) {
+	t.Parallel()
+	p := platformPod(t, "[]", "tofu")
+	p.plain("tofu", "apply", "-auto-approve")
+	p.write("work/size.tf", `variable "size" { type = number }`)
+	p.env = append(p.env, "TF_VAR_size=big")
+	p.run(0, "tofu", "validate")
+	p.denied("variable-value", "tofu", "plan")
+	p.write("work/broken.tf", `locals { a = var.gone }`)
+	contains(t, p.run(0, "tofu", "state", "show", "terraform_data.a").stdout.String(), `"first"`)
+	p.write("work/code.tf", runsCode)
+	p.denied("code.tf:2:", "tofu", "show")
+}
+
+func TestAnExternalKeyProviderIsDeniedBeforeAnyCallStartsIt(t *testing.T) {
+	t.Parallel()
+	p := platformPod(t, "[]", "tofu")
+	p.write("work/data.tf", `data "external" "a" { program = ["true"] }`)
+	p.run(0, "tofu", "workspace", "list") // which starts no provider
+	must(t, os.Remove(p.path("work/data.tf")))
+	p.write("work/key.tf", `terraform {
+  encryption {
+    key_provider "external" "k" { command = ["touch", "../ran"] }
+    method "aes_gcm" "m" { keys = key_provider.external.k }
+    state { method = method.aes_gcm.m }
+  }
+}`)
+	for _, line := range []string{"init", "output", "state pull", "workspace list", "force-unlock -force 1"} {
+		p.denied("key.tf:3:", append([]string{"tofu"}, strings.Fields(line)...)...)
+	}
+	_ = p.prepare(p.path("image/tofu"), "init").cmd.Run() // it fails, having got no key
+	if !p.exists("ran") {
+		t.Error("a plain init doesn't start the program, so it needs no check")
+	}
 }

@@ -212,3 +212,19 @@ func (c Call) RunsCode() bool {
 	}
 	return true
 }
+
+// UsesVariables reports whether the call evaluates the configuration with the values that it is given.
+func (c Call) UsesVariables() bool {
+	return !c.Inert && slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import", "console"}, c.Subcommand)
+}
+
+// OnlyShows reports whether the call starts providers only for their schemas, and evaluates nothing.
+func (c Call) OnlyShows() bool {
+	return c.RunsCode() && slices.Contains([]string{"show", "state", "providers"}, c.Subcommand)
+}
+
+// LoadsEncryption reports whether OpenTofu sets up the configuration's state encryption for the call,
+// which can name a program to run.
+func (c Call) LoadsEncryption() bool {
+	return !c.Inert && !slices.Contains([]string{"get", "fmt", "version", "login", "logout", "metadata", "help"}, c.Subcommand)
+}

@@ -1,6 +1,9 @@
 package cli
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Flags that only one half of an apply takes. Any other goes to both halves, so that one the CLI
 // doesn't know is refused as it would have been.
@@ -12,8 +15,25 @@ var (
 
 // ArgsVariables names the variables that must be unset for the arguments that this file makes, which
 // have TF_CLI_ARGS merged in already.
-func ArgsVariables() []string {
-	return []string{ArgsVariable, ArgsVariable + "_plan", ArgsVariable + "_apply", ArgsVariable + "_show"}
+func (c Call) ArgsVariables() []string {
+	return []string{ArgsVariable, ArgsVariable + "_plan", ArgsVariable + "_apply", ArgsVariable + "_show", ArgsVariable + "_" + c.Subcommand}
+}
+
+// Words returns the arguments of the whole call, for a subcommand of one word.
+func (c Call) Words() []string { return slices.Concat(c.Global, []string{c.Subcommand}, c.Args) }
+
+// WithVarFiles returns the call with some of its -var-file values replaced.
+func (c Call) WithVarFiles(replacements map[string]string) Call {
+	// Each flag's Words are a part of Args, so scanning a copy gives the places to write to.
+	c.Args, c.Flags, c.Operands = slices.Clone(c.Args), nil, nil
+	c.scan(c.Args)
+	for i, f := range c.Flags {
+		if file, ok := replacements[f.Value]; ok && f.Name == "var-file" {
+			last := &f.Words[len(f.Words)-1]
+			*last, c.Flags[i].Value = strings.TrimSuffix(*last, f.Value)+file, file
+		}
+	}
+	return c
 }
 
 // Splittable reports whether the call plans and applies in one go. It is false for the calls that

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/runner/internal/engine"
 	"github.com/tfgate/tfgate/inject/runner/internal/gate"
 	"github.com/tfgate/tfgate/inject/runner/internal/planfile"
 	"github.com/tfgate/tfgate/policy"
@@ -26,7 +27,7 @@ func (c *call) gate() (*gate.Gate, error) {
 
 // admit returns an error if the call must not start.
 func (c *call) admit() error {
-	if !c.parsed.RunsCode() {
+	if !c.parsed.RunsCode() && !c.parsed.LoadsEncryption() {
 		return nil
 	}
 	if c.parsed.Subcommand == "test" && !c.nested {
@@ -35,9 +36,15 @@ func (c *call) admit() error {
 			return fmt.Errorf("%s test applies plans that mandatory hook %q can't be shown; run tests in a pod without that hook", c.title(), gates[i].Name)
 		}
 	}
+	if err := c.keepPipes(); err != nil {
+		return err
+	}
 	g, err := c.gate()
 	if g == nil || c.saved.record.Checked {
 		return err
+	}
+	if !c.parsed.RunsCode() && (!g.Policy.BarsCode() || c.engine() != engine.Tofu) {
+		return nil
 	}
 	result, err := c.check(g, c.parsed.Destroy)
 	if err != nil {
@@ -48,7 +55,7 @@ func (c *call) admit() error {
 
 // check applies the policy to the saved plan that the call names, or else to the files in its folder.
 func (c *call) check(g *gate.Gate, destroy bool) (policy.Result, error) {
-	subject := gate.Subject{Call: c.parsed, Engine: c.engine(), Dir: c.dir, Env: c.cliEnv()}
+	subject := gate.Subject{Call: c.parsed, Engine: c.engine(), Dir: c.dir, Env: c.cliEnv(), Piped: c.piped.content}
 	subject.Call.Destroy = destroy
 	file := c.parsed.PlanFile
 	if c.parsed.Subcommand == "show" && len(c.parsed.Operands) > 0 {

@@ -51,6 +51,7 @@ type call struct {
 	dir    string // absolute, after -chdir
 	path   string // of the real CLI
 	saved  savedPlan
+	piped  pipedFiles
 
 	// These are found on first use.
 	engineName string
@@ -142,6 +143,7 @@ func open(req Request) (*call, error) {
 
 func (c *call) close() {
 	c.hooks.Close()
+	c.piped.close()
 	c.private.Remove()
 	c.stop.close()
 	c.reaper.Close()
@@ -151,7 +153,7 @@ func (c *call) close() {
 
 // parse reads the call. It is repeated after hooks, which can export TF_CLI_ARGS or make the folder.
 func (c *call) parse() {
-	c.parsed = cli.Parse(c.Args, c.exported().Get)
+	c.parsed = cli.Parse(c.Args, c.exported().Get).WithVarFiles(c.piped.copies)
 	cwd, _ := os.Getwd() // the CLI will complain of a folder that is gone
 	c.dir = within(cmp.Or(cwd, "/"), c.parsed.Dir)
 	if resolved, err := filepath.EvalSymlinks(c.dir); err == nil {

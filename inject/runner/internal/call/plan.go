@@ -55,7 +55,7 @@ func (c *call) planPrivately(succeeded func(int) bool) (*shownPlan, outcome) {
 	return &shownPlan{file: file}, result
 }
 
-func (c *call) rewrittenEnv() environ.Env { return c.cliEnv().Without(cli.ArgsVariables()...) }
+func (c *call) rewrittenEnv() environ.Env { return c.cliEnv().Without(c.parsed.ArgsVariables()...) }
 
 // planThenApply stands in for an apply or destroy that would have made its own plan.
 func (c *call) planThenApply() outcome {

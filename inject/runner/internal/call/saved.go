@@ -69,6 +69,9 @@ func (c *call) readSaved() (record planRecord, modeKnown bool) {
 		defer plan.Close()
 		return planRecord{Destroy: plan.Destroy}, true
 	}
+	if c.keepPipes() != nil { // admit will say why
+		return record, false
+	}
 	// Only the CLI can read an encrypted plan. That starts providers, so the rules on code come first.
 	if g, err := c.gate(); err != nil {
 		return record, false
@@ -97,7 +100,7 @@ func (c *call) applySaved() outcome {
 			return c.fail(err)
 		}
 	}
-	return c.runCLI(c.Args, c.cliEnv(), c.parsed.Succeeded)
+	return c.runAsCalled()
 }
 
 // reviewers returns the post-plan hooks that a saved plan is still to pass: all of them if one rejected

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/runner/internal/environ"
@@ -37,6 +38,8 @@ type Subject struct {
 	// Dir is absolute, after -chdir.
 	Dir string
 	Env environ.Env
+	// Piped holds the content of the -var-file arguments that were pipes, by their absolute paths.
+	Piped map[string][]byte
 	// Plan, if set, is checked in place of the files in Dir.
 	Plan *planfile.Plan
 }
@@ -57,9 +60,9 @@ func (g Gate) Check(ctx context.Context, s Subject) (policy.Result, error) {
 		useVariables(&module, s)
 	}
 	if !hasConfiguration(module) {
-		return g.checkLockFile(module), nil
+		return forCall(s.Call, g.checkLockFile(module)), nil
 	}
-	return g.Policy.Check(ctx, module), nil
+	return forCall(s.Call, g.Policy.Check(ctx, module)), nil
 }
 
 func (s Subject) resolve(path string) string {
@@ -73,13 +76,19 @@ func inFS(path string) string { return cmp.Or(strings.TrimPrefix(filepath.Clean(
 
 func useVariables(module *policy.Module, s Subject) {
 	module.Env = s.Env.Under("TF_VAR_")
-	evaluates := []string{"plan", "apply", "destroy", "refresh", "import", "console"}
-	module.MoreVars = !slices.Contains(evaluates, s.Call.Subcommand) || s.Call.PlanFile != ""
+	module.MoreVars = !s.Call.UsesVariables() || s.Call.PlanFile != ""
+	if len(s.Piped) > 0 {
+		view := overlay{disk: module.FS, saved: fstest.MapFS{}}
+		for file, content := range s.Piped {
+			view.saved[inFS(file)] = &fstest.MapFile{Data: content, Mode: 0o444}
+		}
+		module.FS = view
+	}
 	for _, flag := range s.Call.Flags {
 		if flag.Name != "var" && flag.Name != "var-file" {
 			continue
 		}
-		// Reading a pipe, such as a shell's <(...), would leave the CLI an empty file and a wrong plan.
+		// Reading a pipe or a terminal would leave the CLI an empty file.
 		if info, err := os.Stat(s.resolve(flag.Value)); flag.Name == "var-file" && err == nil && !info.Mode().IsRegular() {
 			module.MoreVars = true
 			continue

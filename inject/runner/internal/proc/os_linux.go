@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -14,4 +15,13 @@ func attributes(ownGroup bool) *syscall.SysProcAttr {
 
 func adoptOrphans() {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // if refused, PID 1 gets them
+}
+
+// MemoryFile returns an empty file that is on no disk. Children can open it under /proc.
+func MemoryFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("tfgate", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	return os.NewFile(uintptr(fd), "memory"), nil
 }

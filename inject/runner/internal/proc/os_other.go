@@ -2,10 +2,17 @@
 
 package proc
 
-import "syscall"
+import (
+	"errors"
+	"os"
+	"syscall"
+)
 
 // Pods run on Linux. These let the tree build on a developer's machine.
 
 func attributes(ownGroup bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: ownGroup} }
 
 func adoptOrphans() {}
+
+// MemoryFile needs Linux.
+func MemoryFile() (*os.File, error) { return nil, errors.ErrUnsupported }
