@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/runner/internal/call"
 	"github.com/tfgate/tfgate/inject/runner/internal/engine"
@@ -48,9 +49,10 @@ func dispatch(args []string, log *termlog.Log) (int, error) {
 		return 0, errUsage
 	}
 	if filepath.Base(args[0]) != layout.RunnerName {
+		standIn, _ := layout.StandIn()
 		// A caller can start a shim under its bare name, with a PATH that doesn't lead to it.
-		if name := cmp.Or(layout.ShimName(args[0], os.Getenv("PATH")), engine.ByName(args[0])); name != "" {
-			return shim(name, args)
+		if name := cmp.Or(standIn, layout.ShimName(args[0], os.Getenv("PATH")), engine.ByName(args[0])); name != "" {
+			return shim(name, args, log)
 		}
 	}
 	switch {
@@ -72,12 +74,17 @@ func dispatch(args []string, log *termlog.Log) (int, error) {
 }
 
 // shim stands in for the CLI that was looked up on PATH.
-func shim(name string, args []string) (int, error) {
+func shim(name string, args []string, log *termlog.Log) (int, error) {
+	above := session.Find()
+	// With no runner above it, a stand-in speaks for the container. Operators expect other calls than steps to fail.
+	if standIn, root := layout.StandIn(); standIn != "" && above.Role == session.Nobody && cli.Parse(args[1:], os.Getenv).Step != "" {
+		*log = termlog.DefaultUnder(root)
+	}
 	pod, err := layout.Open()
 	if err != nil {
 		return 0, err
 	}
-	return call.Run(call.Request{Pod: pod, Above: session.Find(), Program: name, Args: args[1:], Env: os.Environ()})
+	return call.Run(call.Request{Pod: pod, Above: above, Program: name, Args: args[1:], Env: os.Environ(), Log: *log})
 }
 
 func run(command []string, log *termlog.Log) (int, error) {

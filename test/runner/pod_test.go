@@ -54,6 +54,8 @@ type settings struct {
 	Hooks     json.RawMessage `json:"hooks,omitempty"`
 	Mandatory []string        `json:"mandatory,omitempty"`
 	Policy    json.RawMessage `json:"policy,omitempty"`
+
+	EitherEngine bool `json:"eitherEngine,omitempty"`
 }
 
 func hooks(t *testing.T, text string) json.RawMessage {

@@ -31,7 +31,7 @@ type Request struct {
 	Program string
 	Args    []string
 	Env     environ.Env
-	// Log is for a call that is the container's own command.
+	// Log is for a call with no runner above it.
 	Log termlog.Log
 }
 
@@ -112,7 +112,7 @@ func open(req Request) (*call, error) {
 		return nil, err
 	}
 	c := &call{Request: req, nested: req.Above.Role == session.Call}
-	c.private = &scratch.Private{Dir: filepath.Join(req.Pod.RunDir, session.PrivatePrefix+rand.Text())}
+	c.private = &scratch.Private{Dir: filepath.Join(req.Pod.RunDir, scratch.PrivatePrefix+rand.Text())}
 	c.parse()
 	var err error
 	if !c.nested { // a nested call inherits the exports, with whatever its hook has changed

@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/runner/internal/engine"
 )
 
 // RunnerName is the name of the runner's file.
@@ -34,8 +36,8 @@ func Open() (*Pod, error) {
 		return nil, fmt.Errorf("finding the runner's own path: %w", err)
 	}
 	bin := filepath.Dir(self)
-	if bin == handoff.StandInDir { // mounted there under an engine's name
-		bin = handoff.BinDir
+	if name, root := StandIn(); name != "" {
+		bin = root + handoff.BinDir
 	}
 	sibling := func(mount string) string { return filepath.Join(filepath.Dir(bin), filepath.Base(mount)) }
 	pod := &Pod{BinDir: bin, RunDir: sibling(handoff.RunDir), StoreDir: sibling(handoff.StoreDir)}
@@ -45,6 +47,20 @@ func Open() (*Pod, error) {
 	}
 	pod.Settings, err = parseSettings(text)
 	return pod, err
+}
+
+// StandIn returns the engine under whose name the running program is mounted, or "". root is the
+// container's, with no slash at its end.
+func StandIn() (name, root string) {
+	self, _ := os.Executable() // Open reports the error
+	if !slices.Contains(engine.Names(), filepath.Base(self)) {
+		return "", ""
+	}
+	root, ok := strings.CutSuffix(filepath.Dir(self), handoff.StandInDir)
+	if !ok { // in some images that folder is a link to another
+		root = ""
+	}
+	return filepath.Base(self), root
 }
 
 func parseSettings(text []byte) (handoff.Settings, error) {

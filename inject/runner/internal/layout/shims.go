@@ -46,30 +46,43 @@ func (p *Pod) Engines(path string) map[string]string {
 }
 
 func (p *Pod) real(name, path string) string {
-	self, _ := os.Stat(filepath.Join(p.BinDir, RunnerName))
 	for file := range proc.OnPath(name, path, "") {
-		if info, err := os.Stat(file); err == nil && !os.SameFile(info, self) {
+		if !p.isRunner(file) {
 			return file
 		}
 	}
 	return ""
 }
 
+// isRunner reports whether a file is a shim or a stand-in. A stand-in keeps the file that it was mounted
+// from, even once the runner has been installed again; taking itself for the CLI, it would start itself for ever.
+func (p *Pod) isRunner(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && slices.ContainsFunc([]string{filepath.Join(p.BinDir, RunnerName), "/proc/self/exe"}, func(runner string) bool {
+		own, err := os.Stat(runner)
+		return err == nil && os.SameFile(info, own)
+	})
+}
+
 // FindCLI returns the real program that a command names. A bare name is looked for on PATH, then among
 // those that the container's own PATH had, then in the standard folders.
 func (p *Pod) FindCLI(command, path string, known map[string]string) (string, error) {
 	if strings.Contains(command, "/") {
-		return command, nil
+		if !p.isRunner(command) {
+			return command, nil
+		}
+		command = filepath.Base(command)
 	}
-	file := cmp.Or(p.real(command, path), known[command])
-	if file == "" && command == engine.Terraform && p.Settings.EitherEngine {
-		file = p.real(engine.Tofu, path)
+	names := []string{command}
+	if command == engine.Terraform && p.Settings.EitherEngine {
+		names = append(names, engine.Tofu)
 	}
-	if file != "" {
-		return file, nil
-	}
-	if file := p.real(command, proc.StandardPath); file != "" {
-		return file, nil
+	for _, folders := range []string{path, proc.StandardPath} {
+		for _, name := range names {
+			if file := cmp.Or(p.real(name, folders), known[name]); file != "" {
+				return file, nil
+			}
+		}
 	}
 	return "", &proc.StartError{Program: command, Err: syscall.ENOENT,
 		Remedy: "it is neither on PATH nor in the standard folders; set the container's command to the CLI's whole path"}

@@ -84,17 +84,11 @@ func (l Ledger[T]) Update(key string, change func(*T)) error {
 	if err := MakeDir(l.Dir, 0o777); err != nil {
 		return err
 	}
-	lock, err := os.OpenFile(filepath.Dir(l.Dir), os.O_RDONLY, 0) // a folder needs no owner to create it
+	lock, err := lockFolder(filepath.Dir(l.Dir), syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
-	}
-	if err != nil {
-		return fmt.Errorf("locking %s: %w", lock.Name(), err)
-	}
 	record, err := l.Get(key)
 	if err != nil {
 		return err
@@ -125,27 +119,18 @@ func (l Ledger[T]) prune() {
 	}
 }
 
-// A Private is a folder that only this UID can read, made when it is first needed.
-type Private struct {
-	Dir  string
-	made bool
-}
-
-// Path returns the path of a file in the folder.
-func (p *Private) Path(name string) (string, error) {
-	if !p.made {
-		if err := os.Mkdir(p.Dir, 0o700); err != nil {
-			return "", fmt.Errorf("making a scratch folder: %w", err)
-		}
-		p.made = true
+// lockFolder holds a lock until the file is closed. A folder serves, since it needs no owner to create it.
+func lockFolder(dir string, how int) (*os.File, error) {
+	lock, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
 	}
-	return filepath.Join(p.Dir, name), nil
-}
-
-// Remove deletes the folder.
-func (p *Private) Remove() {
-	if p.made {
-		_ = os.RemoveAll(p.Dir) // what a hook made undeletable goes with the pod
-		p.made = false
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Flock(int(lock.Fd()), how)
 	}
+	if err != nil {
+		lock.Close()
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	}
+	return lock, nil
 }

@@ -15,10 +15,8 @@ import (
 	"time"
 
 	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
 )
-
-// PrivatePrefix starts the name of each call's own folder.
-const PrivatePrefix = "call-"
 
 const (
 	maxFailures     = 6
@@ -135,7 +133,7 @@ func (s *Server) follow(in *json.Decoder, hello Hello) report {
 		groups = append(groups, r.Group)
 	}
 	proc.EndGroups(groups, 0)
-	if strings.HasPrefix(hello.Private, PrivatePrefix) && filepath.Base(hello.Private) == hello.Private {
+	if strings.HasPrefix(hello.Private, scratch.PrivatePrefix) && filepath.Base(hello.Private) == hello.Private {
 		_ = os.RemoveAll(filepath.Join(s.runDir, hello.Private))
 	}
 	return report{Failures: []string{"a call of the CLI was killed"}}

@@ -11,6 +11,10 @@ import (
 // maxBytes leaves half of the kubelet's 4096 to whatever the container writes there itself.
 const maxBytes = 2048
 
+// maxFileBytes is where the file starts again. The kubelet reads only its end, and a long-lived
+// executor has no end of failures.
+const maxFileBytes = 64 << 10
+
 // A Log is the message's file. The zero Log discards what it is given.
 type Log struct {
 	path  string
@@ -18,7 +22,10 @@ type Log struct {
 }
 
 // Default returns the usual file. It is never created: where it is missing, this is not a pod.
-func Default() Log { return Log{path: handoff.DefaultTerminationLog} }
+func Default() Log { return DefaultUnder("") }
+
+// DefaultUnder returns the usual file of the container with a root.
+func DefaultUnder(root string) Log { return Log{path: root + handoff.DefaultTerminationLog} }
 
 // At returns the file that the container's terminationMessagePath names.
 func At(path string) Log { return Log{path, os.O_CREATE} }
@@ -38,5 +45,8 @@ func (l Log) Write(failures []string) {
 		return
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		_ = file.Truncate(0)
+	}
 	_, _ = file.WriteString(text + "\n")
 }
