@@ -46,6 +46,16 @@ func TestCustomRules(t *testing.T) {
 		{"resource.values.a == 1 && resource.values.b == 1", "a = var.unknown\nb = 2", fail},
 		{"resource.type + resource.name + resource.mode + resource.provider == 'aws_thingtresourcehashicorp/aws'", ``, pass},
 
+		{"resource.values.public != true", `public = "true"`, fail},
+		{"resource.values.a && !resource.values.?b.orValue(true)", "a = \"true\"\nb = \"false\"", pass},
+		{"resource.values.encrypted", `encrypted = "true"`, pass},
+		{"resource.values.port != 22", `port = "022"`, fail},
+		{"resource.values.port != 22", `port = "ssh"`, pass},
+		{"22 < resource.values.port", `port = "443"`, pass},
+		{"resource.values.protocol != '-1'", `protocol = -1`, fail},
+		{"!(resource.values.port in [22, 3389])", `port = "3389"`, fail},
+		{"!(22 in resource.values.ports)", `ports = [var.unknown, "22"]`, fail},
+
 		{"!('any' in resource.values.from)", `from = ["a", var.unknown]`, unknown},
 		{"!('any' in resource.values.from)", `from = ["any", var.unknown]`, fail},
 		{"resource.values.from.all(f, f != 'any')", `from = [var.unknown, "any"]`, fail},

@@ -55,7 +55,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
 		cel.Variable("resource.values", cel.MapType(cel.StringType, cel.DynType)),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
-		ext.Strings(), ext.Sets(), ext.Lists(), ext.Bindings(), ext.Network(),
+		ext.Strings(), ext.Sets(), ext.Lists(), ext.Bindings(), ext.Network(), coercion(),
 	}
 	for _, name := range []string{"type", "name", "mode", "provider", "module"} {
 		options = append(options, cel.Variable("resource."+name, cel.StringType))
@@ -73,6 +73,7 @@ func compile(expression string) (*program, error) {
 		return nil, firstIssue(issues)
 	}
 	blocks := blockFields(tree.NativeRep())
+	addCoercions(tree.NativeRep())
 	addGuards(tree.NativeRep())
 	if tree, issues = env.Check(tree); issues.Err() != nil {
 		return nil, firstIssue(issues)

@@ -81,7 +81,7 @@ func addGuards(tree *ast.AST) {
 		case operators.Index, operators.OptIndex: // no one knows what is where in a list that can't be counted
 			guard, args = guardSized, args[:1]
 		case operators.OptSelect, operators.Conditional, operators.LogicalAnd,
-			operators.LogicalOr, operators.LogicalNot, operators.NotStrictlyFalse, "orValue", "or", "hasValue", "value":
+			operators.LogicalOr, operators.LogicalNot, operators.NotStrictlyFalse, "orValue", "or", "hasValue", "value", coerced:
 			return
 		case operators.Add:
 			if args[0].Kind() == ast.IdentKind && args[1].Kind() == ast.ListKind { // how map and filter gather their results
