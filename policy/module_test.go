@@ -242,3 +242,9 @@ func TestManyInstancesOfAHeavyModuleStillMeetTheRules(t *testing.T) {
 		"m/main.tf", "variable \"p\" {}\nlocals {\n  heavy = [for i in range(1000) : \"a${i}\"]\n}",
 	), "deny file-access, warn partly-evaluated")
 }
+
+func TestProviderMetaHoldsOnlyConstants(t *testing.T) {
+	for body, want := range map[string]string{`a = "b"`: "", "a = path.module": "deny invalid-block", "a {}": "deny invalid-block"} {
+		expect(t, define(t, baseline), module("main.tf", "terraform {\nprovider_meta \"aws\" {\n"+body+"\n}\n}"), want)
+	}
+}

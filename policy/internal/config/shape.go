@@ -77,7 +77,7 @@ var fileShape = sync.OnceValue(func() *shape {
 				"required_providers": {rest: arguments, restKind: Mixed},
 				"backend":            {labels: typeOf, rest: anything},
 				"cloud":              {rest: anything},
-				"provider_meta":      {labels: []string{"provider"}, rest: anything},
+				"provider_meta":      {labels: []string{"provider"}, rest: arguments, restKind: Constant},
 				"encryption":         {rest: anything, single: true, only: source.Tofu, blocks: encryption()},
 			},
 		},

@@ -9,64 +9,145 @@ import (
 	"github.com/tfgate/tfgate/policy/internal/limit"
 )
 
-// cycle denies locals and resources that depend on themselves. A loop through a module call may be none,
-// since each of its inputs and outputs stands alone, so those are left to the CLI.
+// cycle denies whatever depends on itself. Each input and output of a module stands alone, so a loop through a
+// call is one only if the called module joins them.
 func cycle(c *Check) {
+	g := graph{Check: c, edges: map[part][]edge{}, state: map[vertex]visit{}, first: map[*config.Module]*config.Node{}}
 	for _, m := range c.Modules {
-		g := graph{Check: c, edges: map[*config.Block][]edge{}, state: map[*config.Block]visit{}}
 		for _, s := range m.Sites {
-			for r := range references(s) {
-				to, _ := r.declaration(m)
-				// A resource's provisioners and triggers run once it exists, so they may name it.
-				later := s.Provisioner != nil || s.Within.Type == "connection" || s.Within.Type == "action_trigger"
-				if to != nil && (to.Type == "local" || to.IsResource() && to.Type != "action") && (to != s.Top || !later) {
-					g.edges[s.Top] = append(g.edges[s.Top], edge{to, r.at})
-				}
-			}
+			g.connect(m, s)
 		}
-		for _, b := range m.Blocks {
-			g.search(b)
+	}
+	for _, n := range c.Nodes {
+		if n.Module != nil && g.first[n.Module] == nil {
+			g.first[n.Module] = n
+		}
+	}
+	for _, n := range c.Nodes {
+		if g.first[n.Module] != n {
+			continue
+		}
+		for _, b := range n.Blocks {
+			g.search(vertex{n, part{block: b}}, b.Range)
 		}
 	}
 }
 
-type edge struct {
-	to *config.Block
-	at hcl.Range
+// A part is a block, or one argument of a module call.
+type part struct {
+	block *config.Block
+	// argument is expansion for all that decides which instances a call has.
+	argument string
 }
 
-// A visit is a block's place on the current path, counted from 1, or done.
+const expansion = "count"
+
+// A vertex is a part within one call of its module.
+type vertex struct {
+	node *config.Node
+	part
+}
+
+type edge struct {
+	to part
+	// output is set if the reference names one of a module's.
+	output string
+	at     hcl.Range
+}
+
+// A visit is a vertex's place on the current path, counted from 1, or done.
 type visit int
 
 const done visit = -1
 
+// mostVertices is how many are searched before further calls of a module are left to the CLI.
+const mostVertices = 50_000
+
 type graph struct {
 	*Check
-	edges map[*config.Block][]edge
-	state map[*config.Block]visit
-	path  []*config.Block
+	edges map[part][]edge
+	first map[*config.Module]*config.Node
+	state map[vertex]visit
+	path  []vertex
 }
 
-func (g *graph) search(b *config.Block) {
-	if g.state[b] != 0 || len(g.edges[b]) == 0 || !g.Machine.Meter.Allow(limit.ReferenceDepth, len(g.path), b.Range) {
+func (g *graph) connect(m *config.Module, s config.Site) {
+	from := part{block: s.Top}
+	if s.Top.Type == "module" {
+		switch s.Name {
+		case "source", "version":
+			return
+		case "for_each", "depends_on":
+			from.argument = expansion
+		default:
+			if from.argument = s.Name; s.Within != s.Top {
+				from.argument = expansion
+			}
+		}
+	}
+	// A resource's provisioners and triggers run once it exists, so they may name it. So may a variable's validation.
+	later := s.Provisioner != nil || s.Within.Type == "connection" || s.Within.Type == "action_trigger" || s.Top.Type == "variable"
+	for r := range references(s) {
+		to, _ := r.declaration(m)
+		if to == nil || to.Type == "action" || to == s.Top && later {
+			continue
+		}
+		e := edge{to: part{block: to}, at: r.at}
+		if to.Type == "module" && len(r.rest) > 0 {
+			e.to.argument = expansion
+			if names := config.Names(afterKey(r.rest)); len(names) > 0 {
+				e.output = names[0]
+			}
+		}
+		g.edges[from] = append(g.edges[from], e)
+	}
+}
+
+// search follows all that a vertex depends on. It was reached by the reference at.
+func (g *graph) search(v vertex, at hcl.Range) {
+	n, b := v.node, v.block
+	crosses := b.Type == "module" || b.Type == "variable" && n.Parent != nil
+	if len(g.edges[v.part]) == 0 && !crosses {
 		return
 	}
-	g.path = append(g.path, b)
-	g.state[b] = visit(len(g.path))
-	for _, e := range g.edges[b] {
-		if place := g.state[e.to]; place > 0 {
-			g.fail(e.at, "these form a cycle: "+loop(g.path[place-1:]), "remove one of the references")
-		}
-		g.search(e.to)
+	switch place := g.state[v]; {
+	case place > 0:
+		g.fail(at, "these form a cycle: "+loop(g.path[place-1:]), "remove one of the references")
+		return
+	case place == done, len(g.state) > mostVertices && g.first[n.Module] != n, !g.Machine.Meter.Allow(limit.ReferenceDepth, len(g.path), b.Range):
+		return
 	}
-	g.path, g.state[b] = g.path[:len(g.path)-1], done
+	g.path = append(g.path, v)
+	g.state[v] = visit(len(g.path))
+	for _, e := range g.edges[v.part] {
+		g.search(vertex{n, e.to}, e.at)
+		if e.output == "" {
+			continue
+		}
+		if child := n.Children[e.to.block.Name()]; child != nil && child.Module != nil && child.Declared["output."+e.output] != nil {
+			g.search(vertex{child, part{block: child.Declared["output."+e.output]}}, e.at)
+		}
+	}
+	switch {
+	case !crosses, v.argument == expansion:
+	case b.Type == "variable":
+		g.search(vertex{n.Parent, part{n.Call, b.Name()}}, at)
+	case v.argument == "": // the call as a whole waits for every argument
+		for _, a := range b.Args {
+			g.search(vertex{n, part{b, a.Name}}, at)
+		}
+		fallthrough
+	default:
+		g.search(vertex{n, part{b, expansion}}, at)
+	}
+	g.path, g.state[v] = g.path[:len(g.path)-1], done
 }
 
-func loop(path []*config.Block) string {
+func loop(path []vertex) string {
 	const shown = 4
 	var names []string
-	for _, b := range path[:min(len(path), shown)] {
-		names = append(names, b.Address())
+	for _, v := range path[:min(len(path), shown)] {
+		names = append(names, v.block.Address())
 	}
 	if len(path) > shown {
 		names = append(names, "…")

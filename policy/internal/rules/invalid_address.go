@@ -87,8 +87,10 @@ func items(c *Check, a *config.Attr) []hclsyntax.Expression {
 
 func checkDependsOn(c *Check, a *config.Attr) {
 	for _, e := range items(c, a) {
-		if _, ok := e.(*hclsyntax.ScopeTraversalExpr); !ok {
+		if t, ok := e.(*hclsyntax.ScopeTraversalExpr); !ok {
 			c.fail(e.Range(), "depends_on takes plain references, not expressions", "name a whole resource or module")
+		} else if r := parseReference(t.Traversal); (r.root == "resource" || r.root == "data") && len(afterKey(r.rest)) > 0 {
+			c.fail(e.Range(), "depends_on takes a whole resource, not an attribute", "write "+r.address)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/source"
 )
 
 // invalidBlock denies blocks whose parts are each allowed, but that the CLIs refuse as a whole.
@@ -18,6 +19,9 @@ func invalidBlock(c *Check) {
 		checkNames(c, b)
 		checkRepetition(c, b)
 		checkConditions(c, b, b)
+		if a := b.Attr("deprecated"); a != nil && c.Input.Engine == source.Tofu && a.Const.IsKnown() && strings.TrimSpace(a.Text()) == "" {
+			c.fail(a.Range, "deprecated has no message", "say what to use instead")
+		}
 		switch b.Type {
 		case "check":
 			if b.Block("assert") == nil {
@@ -27,6 +31,10 @@ func invalidBlock(c *Check) {
 			if b.Attr("for_each") != nil && b.Attr("alias") == nil {
 				c.fail(b.Range, "a provider with for_each needs an alias", "add one")
 			}
+		case "terraform", "language":
+			checkLanguage(c, b)
+		case "output":
+			checkOutput(c, m, b)
 		case "import":
 			checkImport(c, m, b)
 		case "resource":
@@ -50,7 +58,7 @@ func checkNames(c *Check, b *config.Block) {
 			return
 		}
 	}
-	if b.Type == "provider" && !config.ValidLocalName(b.Name()) {
+	if (b.Type == "provider" || b.Type == "provider_meta") && !config.ValidLocalName(b.Name()) {
 		c.fail(b.Range, fmt.Sprintf("%q is not a valid provider name", b.Name()), "use lower-case letters, digits and single dashes")
 	}
 }
@@ -75,6 +83,7 @@ func checkRepetition(c *Check, b *config.Block) {
 		case a == nil:
 		case first == nil:
 			first = a
+		case a.Range.Filename != first.Range.Filename: // the CLIs check this before they merge overrides
 		default:
 			c.fail(a.Range, fmt.Sprintf("%s has both %s and %s", b.Address(), first.Name, a.Name), "keep one")
 		}
@@ -88,6 +97,28 @@ func checkConditions(c *Check, top, b *config.Block) {
 			c.fail(a.Expr.Range(), "the condition refers to nothing, so it checks nothing", "test a value from the configuration")
 		}
 		checkConditions(c, top, child)
+	}
+}
+
+// checkLanguage denies editions and experiments, since released CLIs have one of the first and none of the second.
+func checkLanguage(c *Check, b *config.Block) {
+	for _, a := range b.Meta {
+		list, _ := a.Expr.(*hclsyntax.TupleConsExpr)
+		switch {
+		case a.Name == "language" && a.Word() != "TF2021", a.Name == "edition" && a.Word() != "tofu2024":
+			c.fail(a.Expr.Range(), "this is not an edition of the language", "remove "+a.Name)
+		case a.Name == "experiments" && (b.Type == "terraform" || list == nil || len(list.Exprs) > 0):
+			c.fail(a.Range, "released CLIs allow no experiments", "remove the argument")
+		}
+	}
+}
+
+func checkOutput(c *Check, m *config.Module, b *config.Block) {
+	if a := b.Attr("ephemeral"); a.Is(true) && m == c.Root.Module {
+		c.failIfWhole(m, a.Range, "an output of the root module can't be ephemeral", "remove ephemeral, or the output")
+	}
+	if a := b.Attr("deprecated"); a != nil && m == c.Root.Module && c.terraformOnly() {
+		c.failIfWhole(m, a.Range, "Terraform can't deprecate an output of the root module", "remove deprecated")
 	}
 }
 

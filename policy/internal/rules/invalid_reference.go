@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tfgate/tfgate/policy/internal/config"
@@ -24,15 +25,28 @@ func invalidReference(c *Check) {
 			case r.root == "tofu" && c.terraformOnly():
 				c.fail(r.at, "only OpenTofu has "+r.address, "write terraform."+r.names[0])
 			case r.root == "terraform", r.root == "tofu":
-				checkAttribute(c, r, "workspace", "applying", "env")
+				checkAttribute(c, r, "workspace", "applying")
 			case r.root == "self" && !hasSelf(s):
 				c.fail(r.at, "self has no meaning here", "use it only in a provisioner, connection or postcondition")
 			default:
 				if b, _ := r.declaration(m); b != nil && b.Check != nil && s.Top != b.Check && s.Top != b {
 					c.fail(r.at, r.address+" belongs to "+b.Check.Address(), "use it only within that block")
+				} else if b != nil && b.IsResource() && b.Type != "action" && s.Kind == config.Value && len(r.rest) > 0 {
+					checkInstanceKey(c, m, b, r)
 				}
 			}
 		}
+	}
+}
+
+// checkInstanceKey holds a reference into a resource against the resource's count or for_each.
+func checkInstanceKey(c *Check, m *config.Module, b *config.Block, r reference) {
+	keyed, repeater := len(afterKey(r.rest)) < len(r.rest), cmp.Or(b.Attr("count"), b.Attr("for_each"))
+	switch {
+	case keyed && repeater == nil:
+		c.failIfWhole(m, r.at, r.address+" has no count or for_each, so it takes no key", "remove the brackets")
+	case !keyed && repeater != nil:
+		c.fail(r.at, r.address+" has "+repeater.Name+", so its attributes belong to its instances", "pick one, as in "+r.address+"[KEY]")
 	}
 }
 

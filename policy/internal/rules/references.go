@@ -16,7 +16,8 @@ type reference struct {
 	root string
 	// address is empty if the traversal is too short to name anything.
 	address string
-	names   []string // after the root
+	names   []string      // after the root
+	rest    hcl.Traversal // after the address
 	at      hcl.Range
 }
 
@@ -32,14 +33,24 @@ func parseReference(t hcl.Traversal) reference {
 	case "var", "local", "module", "path", "terraform", "tofu", "each", "count":
 	default:
 		if r.root = "resource"; len(names) >= length {
-			r.address, r.names = names[0]+"."+names[1], names[:length]
+			r.address, r.names, r.rest = names[0]+"."+names[1], names[:length], t[length:]
 		}
 		return r
 	}
 	if len(names) >= length {
-		r.address, r.names = strings.Join(names[:length], "."), names[1:length]
+		r.address, r.names, r.rest = strings.Join(names[:length], "."), names[1:length], t[length:]
 	}
 	return r
+}
+
+// afterKey drops the instance key that steps may start with.
+func afterKey(steps hcl.Traversal) hcl.Traversal {
+	if len(steps) > 0 {
+		if _, keyed := steps[0].(hcl.TraverseIndex); keyed {
+			return steps[1:]
+		}
+	}
+	return steps
 }
 
 // declaration returns the block that a reference names. It reports false for roots that no block declares.
