@@ -36,6 +36,7 @@ func newExecutor(t *testing.T, stderr io.Writer) *Executor {
 		Env: func() environ.Env { return environ.Env{"PATH=" + os.Getenv("PATH")} },
 	}
 	t.Cleanup(e.Reaper.Close)
+	t.Cleanup(e.Private.Remove)
 	t.Cleanup(e.Close)
 	return e
 }
@@ -159,6 +160,10 @@ func TestAThousandRunsLeakNothing(t *testing.T) {
 		}
 		if i%50 == 49 {
 			e.Close()
+			if files, _ := os.ReadDir(e.Private.Dir); len(files) > 0 {
+				t.Fatalf("%d files are left", len(files))
+			}
+			e.Private.Remove()
 		}
 	}
 	goleak.VerifyNone(t, goroutines)
@@ -166,7 +171,4 @@ func TestAThousandRunsLeakNothing(t *testing.T) {
 		t.Errorf("there are %d descriptors, and there were %d", after, before)
 	}
 	wantNoChildren(t)
-	if files, _ := os.ReadDir(e.Private.Dir); len(files) > 0 {
-		t.Errorf("%d files are left", len(files))
-	}
 }
