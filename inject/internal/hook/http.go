@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -59,6 +60,8 @@ func (h *httpCall) Validate(path string) (problems problem.List) {
 		problems.Errorf(path+".url", "is missing; give the address to call, such as https://hooks.example.com/run")
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
 		problems.Errorf(path+".url", "is not an http or https URL; write it in full, such as https://hooks.example.com/run")
+	case !isPort(cmp.Or(u.Port(), "80")):
+		problems.Errorf(path+".url", "has a port that is out of range; use 1 to 65535")
 	case u.User != nil:
 		problems.Warnf(path+".url", "holds credentials that anyone who can read the pod can see; send them with headersFromEnv")
 	}
@@ -95,6 +98,11 @@ func (h *httpCall) Validate(path string) (problems problem.List) {
 		problems.Errorf(path+".sendPlan", "needs a post-plan hook and a method with a body, such as POST; change those, or remove it")
 	}
 	return problems
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port > 0
 }
 
 func (h *httpCall) Run(ctx context.Context, run Run) error {

@@ -102,6 +102,7 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		{one("script: 'a=(1 2)'"), "warning h[0].script: may not run under this image's sh"},
 		{one("script: '" + strings.Repeat("$(", 30000) + "'"), "nested too deeply"},
 		{one("script: '" + strings.Repeat("if ", 20000) + "'"), "nested too deeply"},
+		{one("http: {url: 'https://a:80800/hunter2'}"), "h[0].http.url: has a port that is out of range"},
 		{one("http: {}"), "h[0].http.url: is missing"},
 		{one("http: {url: 'ftp://a/hunter2'}"), "h[0].http.url: is not an http or https URL"},
 		{one("http: {url: 'https://:1/hunter2'}"), "h[0].http.url: is not an http or https URL"},
