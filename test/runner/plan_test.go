@@ -202,7 +202,7 @@ func TestAMandatoryHookSeesAPlanMadeElsewhere(t *testing.T) {
 	p.run(1, "tofu", "test").says(`mandatory hook "gate"`)
 	p.wantResources(0)
 	p.wantTrace("pre-apply")
-	p.plain("tofu", "plan", "-out=p")
+	p.plain("tofu", "plan", "-out=p", "-var=name=other") // the same plan, made within a second, has the same bytes
 	p.run(0, "tofu", "apply", "p")
 	p.wantTrace("pre-apply", "gate", "post-apply")
 	p.wantResources(2)
@@ -281,4 +281,31 @@ resource "terraform_data" "a" {
 			p.wantTrace("from-a-pipe")
 		})
 	}
+}
+
+func TestAWrapperThatDropsTheExitCodeSkipsNoApproval(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, `[{name: alert, when: [post-plan], runOn: failure, command: ["true"]}]`)}, "tofu")
+	p.script("work/tofu", `"$POD/image/tofu" "$@" | cat`)
+	p.run(1, "./tofu", "apply").says("not approved")
+	p.wantResources(0)
+	p.write("work/main.tf", "locals {}")
+	p.run(0, "./tofu", "apply") // with no changes there is nothing to ask
+}
+
+func TestPostPlanHooksSeeAPlanThatIsThrownAway(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, keepPlan)}, "tofu")
+	p.run(0, "tofu", "plan", "-out=/dev/null")
+	planned(t, p.read("seen.json"))
+}
+
+func TestAlwaysHooksFollowAStepThatBecameAnother(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Hooks: hooks(t, tracer+alwaysTracer+`
+- {name: both, when: [post-apply, post-destroy], runOn: always, script: 'echo both >> "$TRACE"'}
+- {name: turn, when: [pre-apply], script: 'echo TF_CLI_ARGS_apply=-destroy >> "$TFGATE_ENV"'}`)})
+	p.script("image/tofu", "")
+	p.run(0, "tofu", "apply")
+	p.wantTrace("pre-apply", "pre-destroy", "post-destroy", "both", "always:success:0:false")
 }

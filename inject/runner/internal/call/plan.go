@@ -13,7 +13,7 @@ import (
 
 // plan runs a plan and its post hooks.
 func (c *call) plan() outcome {
-	if c.parsed.Out != "" {
+	if c.parsed.Out != "" && c.parsed.Out != os.DevNull {
 		file := within(c.dir, c.parsed.Out)
 		result := c.perform()
 		if !result.ok {
@@ -63,13 +63,14 @@ func (c *call) planThenApply() outcome {
 	if !result.ok {
 		return c.after(cli.Plan, result, nil)
 	}
-	hasChanges := result.code == 2
+	saysChanges := result.code == 2
 	digest, _ := planfile.Digest(plan.file) // if there is no file, the hooks and the apply say so
 	if result = c.after(cli.Plan, success, plan); !result.ok {
 		return result
 	}
 	// A saved plan is applied with no question asked, so the question is asked here.
-	if hasChanges && !c.parsed.Bool("auto-approve") {
+	// The exit code alone won't do: a wrapper script may have dropped it.
+	if !c.parsed.Bool("auto-approve") && (saysChanges || c.showsChanges(plan)) {
 		if err := confirm(c.stop.ctx, os.Stdin, os.Stdout, c.parsed.Destroy); err != nil {
 			return c.fail(fmt.Errorf("%s changed nothing: %w", c.title(), err))
 		}

@@ -84,12 +84,20 @@ type resourceChange struct {
 	Reason string `json:"action_reason"`
 }
 
-// summary is for encrypted plans, which only the CLI can read. It is empty if there is no JSON.
+// summary is empty if there is no JSON.
 func (p *shownPlan) summary() (s summary) {
 	if text, err := os.ReadFile(p.json); err == nil {
 		_ = json.Unmarshal(text, &s)
 	}
 	return s
+}
+
+// showsChanges reports whether a plan changes a resource. It is true for one that can't be shown.
+func (c *call) showsChanges(plan *shownPlan) bool {
+	_, _, err := c.show(plan)
+	return err != nil || slices.ContainsFunc(plan.summary().Changes, func(r resourceChange) bool {
+		return !slices.Equal(r.Change.Actions, []string{"no-op"})
+	})
 }
 
 // destroys stands in for the plan's mode, which the JSON leaves out. In any other mode, a delete comes with a reason.

@@ -28,9 +28,11 @@ func (c *call) surround() outcome {
 		result = c.perform()
 	}
 	for _, begun := range slices.Backward(entered) {
-		if begun == step || !result.ok {
-			result = c.after(begun, result, nil)
+		specs := c.Pod.HooksAt(hook.After(begun))
+		if begun != step && result.ok { // the call became another step, but these may undo what the pre hooks did
+			specs = slices.DeleteFunc(specs, func(spec hook.Spec) bool { return spec.RunOn != hook.Always || spec.At(hook.After(step)) })
 		}
+		result = c.runPost(specs, begun, result, nil)
 	}
 	return result
 }
