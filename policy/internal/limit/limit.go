@@ -44,7 +44,7 @@ var limits = [Count]struct {
 	Files:          {"file count", 5_000, "files", "split the configuration"},
 	BlockTokens:    {"block token", 250_000, "tokens", "split the block"},
 	FileTokens:     {"file token", 400_000, "tokens", "split the file"},
-	Tokens:         {"total token", 1_000_000, "tokens", "split the configuration"},
+	Tokens:         {"total token", 750_000, "tokens", "split the configuration"},
 	Nesting:        {"nesting", 200, "levels", "flatten it"},
 	Operators:      {"operator chain", 2_000, "operators", "split the expression into locals"},
 	NameLength:     {"name length", 1_024, "bytes", "shorten the name"},
@@ -63,6 +63,12 @@ func (l Limit) Max() int { return limits[l].max }
 
 // Name returns the limit's name, as messages and the docs give it.
 func (l Limit) Name() string { return limits[l].name }
+
+// Parsing and evaluation share one second, so each token after the first freeTokens leaves fewer steps.
+const (
+	freeTokens = 400_000
+	tokenSteps = 4
+)
 
 // Stop says why a check ended early.
 type Stop struct {
@@ -96,6 +102,9 @@ func (m *Meter) Spend(l Limit, n int, at hcl.Range) bool {
 		if err := m.ctx.Err(); err != nil {
 			m.stop = Interrupted(err)
 		}
+	}
+	if l == Steps {
+		return m.Allow(l, m.used[l]+tokenSteps*max(0, m.used[Tokens]-freeTokens), at)
 	}
 	return m.Allow(l, m.used[l], at)
 }

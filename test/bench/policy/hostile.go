@@ -105,6 +105,11 @@ func hostileInputs() []hostile {
 		{"join", "value size limit", value("join(local.big, range(1000))\n  " + megabyte)},
 		{"regular expression", "evaluation limit", value(`regexall("(?: {900}){1}x| ", local.big)` + "\n  " + megabyte)},
 		{"loops", "evaluation limit", forever("", "1")},
+		{"loops after many tokens", "evaluation limit", func() map[string][]byte {
+			files := many(3, numbered, func(i int) string { return fmt.Sprintf("locals { a%d = [%s] }", i, repeat("1,", 124_000)) })()
+			files["main.tf"] = forever("", "i * j + k")()["main.tf"]
+			return files
+		}},
 		{"loops of sums", "evaluation limit", forever("", "i * j + k")},
 		{"loops of fractions", "evaluation limit", forever("", `"x${k / 7}"`)},
 		{"loops of small numbers", "evaluation limit", forever("", `"x${1e-399}"`)},
