@@ -253,3 +253,17 @@ func TestUnknownHasItsOwnAction(t *testing.T) {
 	expect(t, define(t, `{"extends": "restricted", "rules": {"file-access": {"unknown": "off"}}}`), m, "")
 	expect(t, define(t, `{"rules": {"file-access": {"unknown": "deny"}}}`), m, "deny file-access")
 }
+
+func TestModuleListReadsHostsAsTheCLIsDo(t *testing.T) {
+	p := define(t, `{"modules": {"allow": ["*.corp.example/*"], "deny": ["git.corp.example/old/*"]},
+		"rules": {"unchecked-module": {"action": "off"}}}`)
+	for source, want := range map[string]string{
+		"git::https://git.corp.example/new/x":               "",
+		"git::ssh://git@git.corp.example:22/new/x":          "",
+		"git@git.corp.example:/new/x":                       "",
+		"git::https://other.example/git.corp.example/new/x": "deny allowed-modules",
+		"git::https://git.corp.example.:443/old/x":          "deny allowed-modules",
+	} {
+		expect(t, p, module("main.tf", `module "m" { source = "`+source+`?ref=v1" }`), want)
+	}
+}

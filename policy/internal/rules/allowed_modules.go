@@ -38,6 +38,12 @@ func matchesModule(pattern string, o config.Origin) bool {
 	if pattern != "*" && !strings.HasPrefix(pattern, "/") && hasHost(pattern) == public {
 		return false
 	}
+	if hasHost(pattern) { // a * in the host doesn't reach into the path, which anyone can spell like a host
+		wanted, _, _ := strings.Cut(pattern, "/")
+		if host, _, _ := strings.Cut(where, "/"); !settings.Match(wanted, host) {
+			return false
+		}
+	}
 	return settings.Match(pattern, where) && (patternFolder == "" || settings.Match(patternFolder, folder))
 }
 
@@ -50,8 +56,15 @@ func location(address string) (where, folder string) {
 	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
 		address = rest
 	} else if strings.HasPrefix(address, "git@") {
-		address = strings.Replace(address, ":", "/", 1)
+		host, repository, _ := strings.Cut(address, ":")
+		address = host + "/" + strings.TrimPrefix(repository, "/")
 	}
 	where, folder, _ = strings.Cut(strings.TrimPrefix(address, "git@"), "//")
+	if host, rest, ok := strings.Cut(where, "/"); ok {
+		for _, implied := range []string{":443", ":80", ":22", "."} {
+			host = strings.TrimSuffix(host, implied)
+		}
+		where = host + "/" + rest
+	}
 	return config.Public(strings.TrimSuffix(strings.TrimSuffix(where, "/"), ".git")), folder
 }
