@@ -25,6 +25,8 @@ import (
 var errUsage = errors.New(`usage:
   tfgate-runner run [--termination-log=PATH] -- COMMAND...   run a command, with hooks around each call of the CLI
   tfgate-runner pre-start NAME                               run one pre-start hook
+  tfgate-runner post-start NAME                              check that NAME on PATH is the runner
+  tfgate-runner pre-stop                                     interrupt the container's calls, and wait for them
   tfgate-runner install DIR PART...                          copy the runner and its settings into DIR`)
 
 // Main runs the program and returns its exit code. args are os.Args: called as terraform or tofu, the
@@ -61,6 +63,10 @@ func dispatch(args []string, log *termlog.Log) (int, error) {
 	case len(args) == 3 && args[1] == handoff.PreStart:
 		*log = termlog.Default()
 		return preStart(args[2], *log)
+	case len(args) == 3 && args[1] == handoff.PostStart:
+		return 0, layout.CheckStandIn(args[2], os.Getenv("PATH"))
+	case len(args) == 2 && args[1] == handoff.PreStop:
+		return 0, preStop()
 	case len(args) >= 4 && args[1] == handoff.Run:
 		*log, args = termlog.Default(), args[2:]
 		if path, ok := strings.CutPrefix(args[0], handoff.TerminationLogFlag); ok {
@@ -115,4 +121,13 @@ func preStart(name string, log termlog.Log) (int, error) {
 		return 0, err
 	}
 	return call.PreStart(pod, name, os.Environ(), log)
+}
+
+func preStop() error {
+	// Anywhere else, the calls that it would find are not its own container's.
+	if pod, err := layout.Open(); err != nil || pod.BinDir != handoff.BinDir {
+		return cmp.Or(err, errors.New(handoff.PreStop+" runs only in an executor container"))
+	}
+	session.Drain()
+	return nil
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -47,12 +46,7 @@ func TestDeletingThePodInMidApplyKeepsTheState(t *testing.T) {
 			if got := *pod.Spec.TerminationGracePeriodSeconds; got != 300 {
 				t.Errorf("the grace period is %d s, want the floor of 300", got)
 			}
-			tenant.await(func() error {
-				if logs := tenant.logs(pod); !strings.Contains(logs, "in mid-apply") {
-					return errors.New("the apply is not under way:\n" + logs)
-				}
-				return nil
-			})
+			tenant.awaitLog(pod, "in mid-apply")
 			holder := func() *string {
 				lease, err := node.CoordinationV1().Leases(tenant.namespace).Get(ctx, "lock-tfstate-default-slow", metav1.GetOptions{})
 				if err != nil {

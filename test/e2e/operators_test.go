@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -65,18 +67,7 @@ func (t tenant) shape(name string, pairs ...string) *corev1.Pod {
 	return &pod
 }
 
-// served returns the logs of a long-lived pod, once its script has printed "served" or has ended.
-func (t tenant) served(pod *corev1.Pod) (logs string) {
-	t.Helper()
-	t.await(func() error {
-		if logs = t.logs(pod); !strings.Contains(logs, "served") {
-			return fmt.Errorf("not yet served:\n%s", logs)
-		}
-		return nil
-	})
-	return logs
-}
-
+// serveOnExit keeps a script's pod running once it has ended, as an operator's does.
 const serveOnExit = "trap 'echo served; exec sleep infinity' EXIT\n"
 
 func TestKubevela(t *testing.T) {
@@ -141,7 +132,7 @@ $cli plan -no-color -input=false -detailed-exitcode -out=tfplan || [ $? = 2 ]
 echo "the plan starts with $($cli show -json -no-color tfplan | head -c 17)"
 $cli apply -no-color -auto-approve -input=false tfplan`))
 	tenant.resource("infra.contrib.fluxcd.io/v1alpha2", "Terraform", inheritedHooks)
-	inOrder(t, tenant.served(tenant.start(tenant.shape("tofu-controller"))),
+	inOrder(t, tenant.awaitLog(tenant.start(tenant.shape("tofu-controller")), "served"),
 		"might reject: []", "OpenTofu has been successfully initialized", `starts with {"format_version"`, "saw apply", "Apply complete!")
 }
 
@@ -160,7 +151,7 @@ for workspace in a b c; do (
   ENGINE plan -no-color -input=false -detailed-exitcode -lock=false || [ $? = 2 ]
   ENGINE apply -no-color -auto-approve -input=false
 ) & done; wait`, "ENGINE", c.cli)))
-			logs := tenant.served(tenant.start(tenant.shape("crossplane", "ENGINE", engine, "NOTES", inheritedHooks)))
+			logs := tenant.awaitLog(tenant.start(tenant.shape("crossplane", "ENGINE", engine, "NOTES", inheritedHooks)), "served")
 			for _, line := range []string{"provider cache", "saw apply", "Apply complete!"} {
 				if strings.Count(logs, line) != 3 {
 					t.Fatalf("want %q three times in:\n%s", line, logs)
@@ -168,6 +159,48 @@ for workspace in a b c; do (
 			}
 		})
 	}
+}
+
+// standInPod returns a provider's pod whose entrypoint is a script, and passes no signal on.
+func (t tenant) standInPod(hooks, line string) *corev1.Pod {
+	pod := t.shape("crossplane", "ENGINE", "opentofu", "NOTES", "tfgate.dev/hooks: "+strconv.Quote(hooks))
+	pod.Spec.Containers[0].Image = "test.local/" + t.namespace + ":1"
+	t.operatorImage(pod.Spec.Containers[0].Image, "tofu", "/usr/local/bin/tofu", image.Spec{Entrypoint: []string{"/provider"}},
+		image.File{Path: "/tf"}, image.File{Path: "/slow.tf", Text: slowModule}, script("/provider", line))
+	return pod
+}
+
+func TestDeletingAnOperatorsPodInMidApplyKeepsTheState(t *testing.T) {
+	tenant := operatorTenant(t)
+	tenant.kubectl("", "create", "role", "state", "--verb=get,list,create,update,delete", "--resource=secrets,leases.coordination.k8s.io")
+	tenant.kubectl("", "create", "rolebinding", "state", "--role=state", "--serviceaccount="+tenant.namespace+":default")
+	pod := tenant.start(tenant.standInPod("[]", "trap exit TERM; export KUBE_NAMESPACE="+tenant.namespace+
+		"\ncd /tf; cp /slow.tf .; tofu init; tofu apply -auto-approve & sleep infinity & wait"))
+	tenant.awaitLog(pod, "in mid-apply")
+	tenant.kubectl("", "delete", "pod", pod.Name)
+	inOrder(t, tenant.savedState("tfstate-default-slow"), `"name":"done"`, `"name":"slow"`, `"status":"tainted"`)
+}
+
+func TestWorkspacesOfOnePodKeepTheirExports(t *testing.T) {
+	tenant := operatorTenant(t)
+	const hooks = `[{name: login, when: pre-init, script: '[ $PWD != /tf/a ] || echo KEY=of-a >>$TFGATE_ENV'},
+  {name: show, when: post-init, script: 'echo "$PWD has ${KEY:-none}"'}]`
+	pod := tenant.start(tenant.standInPod(hooks, serveOnExit+"for w in a b; do mkdir /tf/$w; cd /tf/$w; tofu init; done"))
+	inOrder(t, tenant.awaitLog(pod, "served"), "/tf/a has of-a", "/tf/b has none")
+}
+
+func TestAnImageThatWouldGoRoundItsHooksIsStopped(t *testing.T) {
+	tenant := operatorTenant(t)
+	tenant.kubectl("", "create", "configmap", "path", "--from-literal=PATH=/usr/local/bin:/usr/local/sbin:/bin") // unseen at admission, like an image's
+	pod := tenant.standInPod("[{name: a, when: pre-apply, command: ['true']}]", "trap exit TERM; sleep infinity & wait")
+	pod.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "path"}}}}
+	tenant.start(pod)
+	tenant.await(func() error {
+		if events := tenant.kubectl("", "events"); !strings.Contains(events, "FailedPostStartHook") {
+			return errors.New(events)
+		}
+		return nil
+	})
 }
 
 func TestTerranetes(t *testing.T) {
@@ -213,7 +246,7 @@ mkdir -p $TF_PLUGIN_CACHE_DIR /atlantis-data/repos/1; cd /atlantis-data/repos/1;
 sh -c "$cli init -input=false -upgrade"; sh -c "$cli plan -input=false -refresh -out default.tfplan"; sh -c "$cli apply -input=false default.tfplan"`))
 	tenant.kubectl("", "apply", "-f", "manifests/examples/atlantis")
 	pod := tenant.awaitPhase(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "atlantis-0"}}, corev1.PodRunning)
-	inOrder(t, tenant.served(pod), "provider cache", "applying in /atlantis-data/repos/1", "Apply complete!")
+	inOrder(t, tenant.awaitLog(pod, "served"), "provider cache", "applying in /atlantis-data/repos/1", "Apply complete!")
 	tenant.kubectl("", "delete", "--wait=false", "-f", "manifests/examples/atlantis")
 }
 

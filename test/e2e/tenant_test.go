@@ -163,6 +163,18 @@ func (t tenant) logs(pod *corev1.Pod) string {
 	return all.String()
 }
 
+// awaitLog waits until the pod's logs hold a text, and returns them.
+func (t tenant) awaitLog(pod *corev1.Pod, text string) (logs string) {
+	t.Helper()
+	t.await(func() error {
+		if logs = t.logs(pod); !strings.Contains(logs, text) {
+			return fmt.Errorf("no %q yet in:\n%s", text, logs)
+		}
+		return nil
+	})
+	return logs
+}
+
 // inOrder checks that text holds each of the parts, one after another.
 func inOrder(t testing.TB, text string, parts ...string) {
 	t.Helper()

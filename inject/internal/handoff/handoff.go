@@ -34,6 +34,10 @@ const (
 	Run = "run"
 	// PreStart NAME runs one pre-start hook.
 	PreStart = "pre-start"
+	// PostStart NAME fails unless NAME leads to the stand-in on the container's PATH.
+	PostStart = "post-start"
+	// PreStop interrupts the container's calls, and waits for them to end.
+	PreStop = "pre-stop"
 
 	TerminationLogFlag    = "--termination-log="
 	DefaultTerminationLog = "/dev/termination-log"
@@ -57,6 +61,8 @@ type Settings struct {
 	Policy json.RawMessage `json:"policy,omitempty"`
 	// Mounts are the paths of the injected volumes, which file functions may read.
 	Mounts []string `json:"mounts,omitempty"`
+	// LongLived is set in a pod that serves many workspaces, which must not see each other's exports.
+	LongLived bool `json:"longLived,omitempty"`
 	// EitherEngine has the stand-in for terraform run tofu where there is no terraform, as its caller would have.
 	EitherEngine bool `json:"eitherEngine,omitempty"`
 }

@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -134,6 +135,7 @@ func (d *Decision) runnerSettings() ([]byte, error) {
 			settings.Mandatory = append(settings.Mandatory, h.Value.Name)
 		}
 	}
+	settings.LongLived = cmp.Or(d.Pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 	settings.EitherEngine = slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.StandIn == operators.EitherEngine })
 	if d.Settings.Cache {
 		settings.Cache = new(d.config.Cache.Settings())

@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tfgate/tfgate/inject/internal/executor"
+	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 )
@@ -118,6 +121,7 @@ func (c *comparison) executors() {
 		wanted := common
 		if e.StandIn != "" {
 			wanted = append(slices.Clip(common), standIn(e.StandIn))
+			c.lifecycle(e)
 		}
 		missing := make([]corev1.VolumeMount, 0, len(wanted))
 		for _, m := range wanted {
@@ -135,6 +139,26 @@ func (c *comparison) executors() {
 			c.op("add", e.Pointer()+"/args", e.Arguments)
 			c.lacks("container", e.Name, "calls the CLI without tfgate's runner")
 		}
+	}
+}
+
+// lifecycle gives a container whose command can't be wrapped the two things that a wrapping runner does:
+// it sees that calls will be intercepted, and lets them end before the container is stopped. The container's own handlers stay.
+func (c *comparison) lifecycle(e executor.Container) {
+	have := e.Lifecycle
+	if have == nil {
+		have = &corev1.Lifecycle{}
+		c.op("add", e.Pointer()+"/lifecycle", have)
+	}
+	add := func(field string, args ...string) {
+		c.op("add", e.Pointer()+"/lifecycle/"+field, corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: append([]string{handoff.Runner}, args...)}})
+		c.lacks("container", e.Name, "lacks its", field, "handler")
+	}
+	if have.PostStart == nil && slices.ContainsFunc(c.Settings.Hooks, surroundsCalls) {
+		add("postStart", handoff.PostStart, path.Base(standIn(e.StandIn).MountPath))
+	}
+	if have.PreStop == nil {
+		add("preStop", handoff.PreStop)
 	}
 }
 

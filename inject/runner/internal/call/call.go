@@ -57,6 +57,7 @@ type call struct {
 	engineName string
 	policyGate *gate.Gate
 
+	restored bool
 	failures []string
 }
 
@@ -122,6 +123,9 @@ func open(req Request) (*call, error) {
 		}
 		if c.exports, err = exports.Load(req.Pod.RunDir, dir); err != nil {
 			return nil, err
+		}
+		if req.Pod.Settings.LongLived {
+			c.exports.KeepToFolder()
 		}
 		c.parse()
 	}

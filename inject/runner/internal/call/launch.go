@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
@@ -23,6 +24,7 @@ type launch struct {
 
 // launch runs the real CLI to its end. Every start of the CLI goes through here.
 func (c *call) launch(l launch) (*proc.Process, error) {
+	c.restoreProviders(l)
 	stdout, closeStdout, err := proc.Redirect(l.stdout, os.Stdout)
 	if err != nil {
 		return nil, err
@@ -87,17 +89,34 @@ func (c *call) runAsCalled() outcome {
 	return c.runCLI(c.Args, c.cliEnv(), c.parsed.Succeeded)
 }
 
-func (c *call) initFromCache() outcome {
+func (c *call) cacheRequest() (install.Request, error) {
 	request := install.Request{
 		Settings: *c.Pod.Settings.Cache, Engine: c.engine(), Args: c.Args, InitArgs: c.parsed.Args, Dir: c.dir, Env: c.cliEnv(),
 		StoreDir: c.Pod.StoreDir, ScratchDir: c.Pod.RunDir, Log: os.Stderr,
 	}
 	gate, err := c.gate()
-	if err != nil {
-		return c.fail(err)
-	}
 	if gate != nil {
 		request.Allow = gate.Policy.AllowsProvider
+	}
+	return request, err
+}
+
+// restoreProviders mends the folder's links into the store, once, since init may have run in another pod.
+func (c *call) restoreProviders(l launch) {
+	needsNone := c.parsed.Inert || c.parsed.Step == cli.Init || slices.Contains([]string{"", "version", "fmt"}, c.parsed.Subcommand)
+	if c.restored || c.Pod.Settings.Cache == nil || needsNone || slices.Equal(l.args, []string{"version"}) {
+		return
+	}
+	c.restored = true
+	if request, err := c.cacheRequest(); err == nil { // a policy that can't be read is reported where it is applied
+		install.Restore(c.stop.ctx, request)
+	}
+}
+
+func (c *call) initFromCache() outcome {
+	request, err := c.cacheRequest()
+	if err != nil {
+		return c.fail(err)
 	}
 	code, err := install.Init(c.stop.ctx, request, func(run install.Run) (int, error) {
 		process, err := c.launch(launch{args: run.Args, env: run.Env, stdout: run.Stdout, stderr: run.Stderr})

@@ -1,8 +1,8 @@
 // Package exports carries the variables that hooks write to $TFGATE_ENV on to the CLI and to later hooks.
 //
-// Every later call in the pod gets them. A long-lived executor runs many workspaces at once, each with
-// its own credentials, so the nearest export of a name wins: the call's own, then the latest for its
-// folder, then the latest in the pod.
+// Every later call in the pod gets them, and the nearest export of a name wins: the call's own, then the
+// latest for its folder, then the latest in the pod. A long-lived executor runs many workspaces, each with
+// its own credentials, so there a call's exports stay with its folder.
 package exports
 
 import (
@@ -45,6 +45,9 @@ func Load(runDir, dir string) (*Set, error) {
 	}
 	return s, nil
 }
+
+// KeepToFolder keeps what is added from now on from the calls in other folders.
+func (s *Set) KeepToFolder() { s.keys = s.keys[len(s.keys)-1:] }
 
 // Vars returns the variables. The caller must not change them.
 func (s *Set) Vars() Vars { return s.vars }

@@ -2,12 +2,14 @@ package layout
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/runner/internal/engine"
 	"github.com/tfgate/tfgate/inject/runner/internal/environ"
 	"github.com/tfgate/tfgate/inject/runner/internal/proc"
@@ -112,4 +114,14 @@ func (p *Pod) WithoutShims(env environ.Env) environ.Env {
 	}
 	folders := slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(folder string) bool { return strings.HasPrefix(folder, prefix) })
 	return env.With("PATH", strings.Join(folders, ":"))
+}
+
+// CheckStandIn returns an error unless a name leads to the stand-in on a PATH, which only the image knows.
+func CheckStandIn(name, path string) error {
+	file, err := proc.LookPath(name, path, "")
+	if want := filepath.Join(handoff.StandInDir, name); err != nil || file != want {
+		return fmt.Errorf("hooks would not run, because %s is not the first %s on this image's PATH; set PATH in the container's env, with %s first",
+			want, name, handoff.StandInDir)
+	}
+	return nil
 }

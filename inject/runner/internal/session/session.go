@@ -36,8 +36,10 @@ type Ancestor struct {
 }
 
 // Find returns the nearest runner above this process. Runners adopt orphans, so the line is unbroken.
-func Find() Ancestor {
-	for pid := os.Getppid(); pid > 0; {
+func Find() Ancestor { return above(os.Getppid()) }
+
+func above(pid int) Ancestor {
+	for pid > 0 {
 		info, err := proc.Stat(pid)
 		if err != nil {
 			break

@@ -1,0 +1,136 @@
+# An operator's container with no command gets the runner on its PATH, and handlers in place of a wrapper.
+metadata:
+  labels: {pkg.crossplane.io/provider: provider-opentofu}
+  annotations:
+    tfgate.dev/hooks: "[{name: login, when: pre-init, command: [login]}]"
+spec:
+  containers: [{name: package-runtime, image: "provider:1"}]
+--- # result
+# made by crossplane-opentofu
+# container "package-runtime" runs the CLI: crossplane-opentofu runs it there
+# phase unknown: under crossplane-opentofu, one pod plans, applies and destroys
+# hooks: login
+# provider cache: pod store
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/hooks: '[{name: login, when: pre-init, command: [login]}]'
+    tfgate.dev/last-applied: '{"version":1,"containers":["package-runtime"],"hooks":["login"],"store":"pod","policy":"baseline","digest":"sha256:6a12bc60237140bebff153fabfc633f9d61dfe17bb1c63bc1bc3d69fd9493bd6"}'
+  labels:
+    pkg.crossplane.io/provider: provider-opentofu
+spec:
+  containers:
+  - image: provider:1
+    lifecycle:
+      postStart:
+        exec:
+          command:
+          - /.tfgate/bin/tfgate-runner
+          - post-start
+          - tofu
+      preStop:
+        exec:
+          command:
+          - /.tfgate/bin/tfgate-runner
+          - pre-stop
+    name: package-runtime
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+      readOnly: true
+    - mountPath: /usr/local/sbin/tofu
+      name: tfgate-bin
+      readOnly: true
+      subPath: tfgate-runner
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"hooks":[{"name":"login","when":["pre-init"],"command":["login"]}],"cache":{},"policy":{"version":1,"name":"baseline"},"longLived":true}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  - args:
+    - cache
+    - sidecar
+    - --store=/.tfgate/store
+    - --settings={}
+    command:
+    - /tfgate
+    env:
+    - name: POD_UID
+      valueFrom:
+        fieldRef:
+          apiVersion: v1
+          fieldPath: metadata.uid
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-cache
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 50m
+        memory: 48Mi
+    restartPolicy: Always
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    startupProbe:
+      exec:
+        command:
+        - /tfgate
+        - cache
+        - ready
+        - --store=/.tfgate/store
+      failureThreshold: 60
+      periodSeconds: 1
+      timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/store
+      name: tfgate-store
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run
+  - emptyDir: {}
+    name: tfgate-store
