@@ -168,7 +168,7 @@ func (in *Injector) decide(ctx context.Context, podJSON []byte, s Surroundings) 
 	default:
 		return a, nil
 	}
-	if err != nil {
+	if err != nil || scene.Policy == nil {
 		return a, err
 	}
 	scene.Operator = op

@@ -61,7 +61,7 @@ func (in *Injector) ValidateResource(ctx context.Context, kind schema.GroupKind,
 	if err != nil {
 		return a, err
 	}
-	scene.Operator, scene.Owner = op, &injection.Owner{Annotations: object.Annotations, Elsewhere: op.RunsElsewhere(s.Namespace)}
+	scene.Operator, scene.Owner = op, &injection.Owner{Name: object.Name, Annotations: object.Annotations, Elsewhere: op.RunsElsewhere(s.Namespace)}
 	settings := injection.CheckOwner(in.config, scene)
 	a.add(append(settings.Problems, r.CheckRules(object)...))
 
@@ -124,31 +124,40 @@ func find(ctx context.Context, s Surroundings, r *operators.Resource, claim oper
 }
 
 // operatorScene follows an operator's pod to its resource, whose namespace then chooses the policy.
+// It returns a scene with no policy for a pod that is refused outright.
 func (in *Injector) operatorScene(ctx context.Context, s Surroundings, a *Answer, op *operators.Operator, p *pod.Pod) (injection.Scene, error) {
 	var problems problem.List
 	defer func() { a.add(problems) }()
 	object, err := findOwner(ctx, s, op, p, &problems)
-	if err != nil || object == nil {
-		scene, sceneErr := in.scene(ctx, s, a, s.Namespace)
-		return scene, errors.Join(err, sceneErr)
-	}
-	a.Owner = &corev1.ObjectReference{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID}
-	home := cmp.Or(object.Namespace, s.Namespace)
-	scene, err := in.scene(ctx, s, a, home, s.Namespace)
 	if err != nil {
+		return injection.Scene{}, err
+	}
+	if object == nil {
+		return in.scene(ctx, s, a, s.Namespace)
+	}
+	owner := &corev1.ObjectReference{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID}
+	home := cmp.Or(object.Namespace, s.Namespace)
+	if home == s.Namespace || s.Namespace == op.Namespace {
+		scene, err := in.scene(ctx, s, a, home, s.Namespace)
+		scene.Owner = &injection.Owner{Title: object.Kind + "/" + object.Name + " ", Annotations: object.Annotations, Elsewhere: home != s.Namespace}
+		a.Owner = owner
 		return scene, err
 	}
-	scene.Owner = &injection.Owner{Title: object.Kind + "/" + object.Name + " ", Annotations: object.Annotations, Elsewhere: home != s.Namespace}
-	if home == s.Namespace || s.Namespace == op.Namespace {
-		return scene, nil
-	}
 	// The claim is not believed. Where believing it would make a difference, going on would leave that out in silence.
+	claimed, claimedErr := in.scene(ctx, s, new(Answer), home, s.Namespace)
 	own, err := in.scene(ctx, s, new(Answer), s.Namespace)
-	if err == nil && (len(spec.Keys(object.Annotations)) > 0 || !in.config.SameTerms(scene.Namespaces, own.Namespaces) || !injection.SamePolicy(scene.Policy, own.Policy)) {
-		problems.Errorf("", "this pod names a %s of another namespace, which tfgate believes only in the operator's own; "+
-			"if that is %s, the platform team must set operators.%s.namespace to it", object.Kind, s.Namespace, op.Name)
+	if err = errors.Join(err, claimedErr); err != nil {
+		return own, err
 	}
-	return own, err
+	if len(spec.Keys(object.Annotations)) == 0 && in.config.SameTerms(claimed.Namespaces, own.Namespaces) && injection.SamePolicy(claimed.Policy, own.Policy) {
+		return in.scene(ctx, s, a, s.Namespace)
+	}
+	problems.Errorf("", "this pod names a %s of another namespace, which tfgate believes only in the operator's own; "+
+		"the platform team names that one in operators.%s.namespace", object.Kind, op.Name)
+	if op.Namespace == "" { // it may well be the operator's pod. The Event holds only the fixed text above.
+		a.Owner = owner
+	}
+	return injection.Scene{}, nil
 }
 
 func findOwner(ctx context.Context, s Surroundings, op *operators.Operator, p *pod.Pod, problems *problem.List) (*operators.Object, error) {
@@ -161,6 +170,8 @@ func findOwner(ctx context.Context, s Surroundings, op *operators.Operator, p *p
 	case apierrors.IsForbidden(err) && spec.Asks(p.Metadata.Annotations): // it came by its annotations, so the component may not be installed
 		problems.Warnf("", "tfgate may not read this pod's %s, so it inherits nothing; install the component for %s", r.Kind, op.Name)
 		return nil, nil
+	case err == nil && object == nil && s.Namespace == op.Namespace:
+		problems.Errorf("", "this pod's %s was not found, so the policy that it is under can't be told; create the %[1]s again", r.Kind)
 	case err == nil && object == nil:
 		problems.Warnf("", "this looks like a pod of %s, but its %s was not found, so it inherits nothing", op.Name, r.Kind)
 	}

@@ -64,6 +64,9 @@ func resourcesAreChecked(t *testing.T) {
 	terranetes := func(annotations, spec string) string {
 		return resource("terraform.appvia.io/v1alpha1", "Configuration", annotations, spec)
 	}
+	inline := func(module, more string) string {
+		return resource("tf.upbound.io/v1beta1", "Workspace", "", fmt.Sprintf("{forProvider: {source: Inline, module: %q, %s}}", module, more))
+	}
 	// A want that starts with ! is a refusal.
 	for manifest, want := range map[string]string{
 		configuration(resourceOK, `{hcl: "locals {}"}`):                                                       "created",
@@ -76,7 +79,7 @@ func resourcesAreChecked(t *testing.T) {
 		configuration("", `{hcl: `+typed+`}`):                                                                 "created",
 		configuration("", `{hcl: `+typed+`, variable: {"n": many}}`):                                          "!spec.hcl:1:",
 		configuration("", `{hcl: "terraform {\n backend \"s3\" {}\n}"}`):                                      "!spec.hcl:2:",
-		configuration("", `{}`):                                                                               "!spec.hcl or spec.remote: one is required",
+		configuration("", `{}`):                                                                               "!spec.hcl or spec.remote: it is required",
 		configuration("", `{hcl: "locals {}", remote: "https://example.com/a.git"}`):                          "!spec.hcl and spec.remote: they exclude each other",
 		configuration("", `{remote: "git@example.com:a/b.git", path: modules/vm}`):                            "Warning: admission can't see this resource's module",
 		configuration("", `{remote: "https://example.com/a.git; id"}`):                                        "!spec.remote: the controller puts it into a shell line",
@@ -86,6 +89,20 @@ func resourcesAreChecked(t *testing.T) {
 		configuration("", `{hcl: "locals {}", backend: {inline: "backend \"gcs\" {}"}}`):                      "!spec.backend.inline: the controller takes only",
 		configuration("", `{hcl: "locals {}", backend: {inline: "backend \"s3\" {\n a = \n}"}}`):              "!spec.backend.inline:2:",
 		configuration("", `{hcl: "locals {}", backend: {inline: "# a\nterraform {\n backend \"s3\" {}\n}"}}`): "created",
+
+		configuration("", `{hcl: "locals {}", backend: {inline: "# backend s3\nbackend \"gcs\" {}"}}`):                       "!spec.backend.inline: the controller takes only",
+		configuration("", `{hcl: "locals {}", backend: {backendType: s3}}`):                                                  "!spec.backend.s3: it is required",
+		configuration("", `{hcl: `+typed+`, variable: {"n": many}, JobEnv: {TF_VAR_n: "2"}}`):                                "created",
+		configuration(`tfgate.dev/volumes: "destroy: {volumes: [{name: vm, emptyDir: {}}]}"`, `{hcl: "locals {}"}`):          "!kubevela's pods have a volume named",
+		configuration(`tfgate.dev/volumes: "destroy: {volumeMounts: [{name: vm, mountPath: /data}]}"`, `{hcl: "locals {}"}`): "!kubevela's pods have a mount there",
+		configuration(`tfgate.dev/volumes: "volumeMounts: [{name: tf-backend, mountPath: /src}]"`, `{hcl: "locals {}"}`):     "created",
+		configuration(`tfgate.dev/volumes: "plan: {volumes: [{name: a, emptyDir: {}}]}"`, `{hcl: "locals {}"}`):              "!kubevela makes no plan pod",
+		configuration(`tfgate.dev/hooks: "[{name: a, when: pre-plan, command: [x]}]"`, `{hcl: "locals {}"}`):                 "can never fire",
+		flux("", `{backendConfig: {customConfiguration: "terraform {}"}}`):                                                   "!spec.backendConfig.customConfiguration:1:",
+		inline(`variable "a" {}`+"\n"+`output "o" { value = var.a.k }`, `varmap: {a: {k: "${aws:username}"}}`):               "created",
+		inline(`variable "a" { type = string }`, `varmap: {a: [x]}`):                                                         "!spec.forProvider.",
+		inline(`variable "a" { type = number }`, `vars: [{key: a, value: x}]`):                                               "!spec.forProvider.module:1:",
+		inline(`variable "a" { type = number }`, `vars: [{key: a, value: x}], varFiles: [{source: SecretKey}]`):              "created",
 
 		galley(`{terraformModule: {inline: "\nlocals {"}}`):                                               "!spec.terraformModule.inline:2:",
 		galley(`{terraformModule: {inline: "locals {}"}, backend: "terraform {\n backend \"s3\" {}\n}"}`): "created",
@@ -155,21 +172,25 @@ func podsInherit(t *testing.T) {
 	} {
 		contains(t, tenant.admitted(c[0]+"---\n"+c[1], "create -o yaml -f -"), "name: tfgate-hook-inherited")
 	}
+	asUID := strings.NewReplacer("name: vm", "name: 0b1c2d3e-aaaa-bbbb-cccc-0123456789ab")
+	contains(t, tenant.admitted(asUID.Replace(configuration(resourceOK, `{hcl: "locals {}"}`)+"---\n"+kubevelaPod("0b1c2d3e-aaaa-bbbb-cccc-0123456789ab-apply")),
+		"create -o yaml -f -"), "name: tfgate-hook-inherited")
 	for _, pod := range []string{operators.Pod("terranetes-watcher"), operators.Pod("galleybytes", "STEP", "setup", "OWNER", "u")} {
 		if out := tenant.admitted(pod, "create -o yaml -f -"); strings.Contains(out, "tfgate") {
 			t.Errorf("not left alone:\n%s", out)
 		}
 	}
 
-	// A clash shows only in the pod. The resource's author hears of it once, and not for a dry run.
-	tenant.admitted("", "annotate "+kubevela+"/vm", "tfgate.dev/volumes={volumes: [{name: a, emptyDir: {}}], volumeMounts: [{name: a, mountPath: /data}]}")
+	// A clash that shows only in the pod. The resource's author hears of it once, and not for a dry run.
+	tenant.admitted("", "annotate "+kubevela+"/vm", "tfgate.dev/volumes={volumes: [{name: a, emptyDir: {}}], volumeMounts: [{name: a, mountPath: /extra}]}")
+	pod := strings.Replace(kubevelaPod("vm-apply"), "[{name: vm, mountPath: /data}]", "[{name: vm, mountPath: /data}, {name: vm, mountPath: /extra}]", 1)
 	const clash = "Configuration/vm tfgate.dev/volumes.volumeMounts[0].mountPath"
-	tenant.refused(clash, kubevelaPod("vm-apply"), "create --dry-run=server -f -")
+	tenant.refused(clash, pod, "create --dry-run=server -f -")
 	if events := tenant.events(); events != "" {
 		t.Errorf("a dry run left an Event: %s", events)
 	}
 	for range 2 {
-		tenant.refused(clash, kubevelaPod("vm-apply"), "create -f -")
+		tenant.refused(clash, pod, "create -f -")
 	}
 	if events := tenant.events(); strings.Count(events, "Configuration/vm: tfgate refused") != 1 || !strings.Contains(events, clash) {
 		t.Errorf("got the Events:\n%s", events)
@@ -201,6 +222,8 @@ func restrictedTakesOnlyProfiles(t *testing.T) {
 	tenant.admitted("", "annotate "+kubevela+"/vm tfgate.dev/hooks- tfgate.dev/profile=login")
 	contains(t, tenant.admitted(kubevelaPod("vm-apply"), "create -o yaml -f -"), "tfgate-hook-by-profile")
 
+	tenant.refused("the operator's service account", strings.Replace(kubevelaPod("vm-apply"), `sidecar.istio.io/inject: "false"`, resourceOK, 1), "create -f -")
+
 	tenant.admitted("", "annotate "+kubevela+"/vm tfgate.dev/profile- tfgate.dev/inject=false")
 	contains(t, tenant.admitted(kubevelaPod("vm-apply"), "create -o yaml -f -"), "tfgate-runner", `"policy":"restricted"`)
 }
@@ -217,8 +240,8 @@ func acrossNamespaces(t *testing.T) {
 		t.Errorf("got:\n%s", out)
 	}
 	home.admitted("", "annotate "+kubevela+"/vm", "tfgate.dev/hooks=[{name: from-home, when: pre-start, command: [x]}]")
-	controller.refused("must set operators.kubevela.namespace", pod, create)
-	contains(t, home.events(), "must set operators.kubevela.namespace")
+	controller.refused("names that one in operators.kubevela.namespace", pod, create)
+	contains(t, home.events(), "names that one in operators.kubevela.namespace")
 
 	t.Run("only profiles", func(t *testing.T) {
 		configured(t, withProfile+"operators: {kubevela: {namespace: "+controller.namespace+"}}\n")
@@ -228,12 +251,21 @@ func acrossNamespaces(t *testing.T) {
 	t.Run("allowed", func(t *testing.T) {
 		configured(t, "operators: {kubevela: {namespace: "+controller.namespace+", inheritAcrossNamespaces: true}}\n")
 		contains(t, controller.admitted(pod, create), "tfgate-hook-from-home")
+		home.admitted("", "delete events --all")
 		stranger.refused("believes only in the operator's own", pod, create)
+		if events := home.events(); events != "" {
+			t.Errorf("a stranger's pod left an Event: %s", events)
+		}
+		// Deleting the resource must not put its Job's next pod under the operator's own policy.
+		home.admitted("", "patch "+kubevela+"/vm --type=merge -p", unfinalize)
+		home.admitted("", "delete "+kubevela+"/vm")
+		controller.refused("Configuration was not found", pod, create)
 	})
 }
 
 func usersOwnOperator(t *testing.T) {
 	configured(t, `
+defaults: {volumes: {destroy: {volumes: [{name: by-default, emptyDir: {}}]}}}
 operators:
   in-house:
     pod:
@@ -243,7 +275,9 @@ operators:
 `)
 	pod := `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"run","labels":{"example.com/step":"down"},"annotations":{"tfgate.dev/inject":"true"}},
 		"spec":{"containers":[{"name":"logs","image":"a","command":["/a"]},{"name":"cli","image":"a","command":["/b"]}]}}`
-	contains(t, newTenant(t, nil).admitted(pod, "create -o yaml -f -"), `"phase":"destroy","containers":["cli"]`)
+	contains(t, newTenant(t, nil).admitted(pod, "create -o yaml -f -"), `"phase":"destroy","containers":["cli"],"volumes":["by-default"]`)
+	// A default that needs a phase does not stop an operator's pod that has none.
+	newTenant(t, nil).admitted(operators.Pod("crossplane", "ENGINE", "terraform", "NOTES", ""), "create -f -")
 }
 
 func ownUpdatesPassInAnOutage(t *testing.T) {

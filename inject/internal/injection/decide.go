@@ -58,6 +58,9 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 		inherited, found := inherit(c, s)
 		requests, problems = []*spec.Request{&inherited, &request}, append(found, problems...)
 	}
+	if s.Operator != nil && s.Operator.Pod.Owner != nil { // some operators copy a resource's text into the pod's annotations
+		problems.Add(barCode(s.Policy, p.Metadata.Annotations))
+	}
 	layers, found := c.Layers(s.Namespaces, requests...)
 	d := &Decision{Scene: s, Pod: p, Problems: append(problems, found...), config: c, optOut: config.OptedOut(requests...)}
 
@@ -71,7 +74,11 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 	}
 	d.Problems.Add(found)
 	d.choosePhase(request.Phase, seen, why)
-	if at := spec.PhaseOnly(layers); at != "" && d.phase == "" && !request.BadPhase {
+	needPhase := layers
+	if s.Operator != nil {
+		needPhase = asked(layers)
+	}
+	if at := spec.PhaseOnly(needPhase); at != "" && d.phase == "" && !request.BadPhase {
 		d.Problems.Errorf(at, "these volumes depend on the phase, which can't be told: %s; set %s to plan, apply or destroy", why, spec.KeyPhase)
 	}
 

@@ -1,10 +1,13 @@
 package injection
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/config"
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/install"
@@ -16,6 +19,7 @@ import (
 
 // An Owner is an operator's resource, whose annotations its pods inherit.
 type Owner struct {
+	Name string
 	// Title is what comes before an annotation's key in a problem's path.
 	Title       string
 	Annotations map[string]string
@@ -40,19 +44,34 @@ func inherit(c *config.Config, s Scene) (spec.Request, problem.List) {
 		case key == spec.KeyContainers || key == spec.KeyPhase:
 			problems.Errorf(key, "tfgate tells this from each of %s's pods; remove it", op.Name)
 		case key != spec.KeyHooks && key != spec.KeyVolumes:
-		case s.Policy.BarsCode():
-			problems.Errorf(key, "this would run with the operator's service account, which policy %q does not allow; "+
-				"ask the platform team for a profile, and name it in %s", s.Policy.Name(), spec.KeyProfile)
-		case s.Owner.Elsewhere && !op.InheritAcrossNamespaces:
+		case s.Owner.Elsewhere && !s.Policy.BarsCode() && !op.InheritAcrossNamespaces:
 			problems.Errorf(key, "the pods run in the operator's namespace, whose Secrets this could reach; use a profile, "+
 				"or ask the platform team to set operators.%s.inheritAcrossNamespaces", op.Name)
 		}
 	}
+	problems.Add(barCode(s.Policy, s.Owner.Annotations))
 	for i := range problems {
 		problems[i].Path = s.Owner.Title + problems[i].Path
 	}
 	request.Origin, request.Path = spec.FromResource, s.Owner.Title+spec.Prefix
 	return request, problems
+}
+
+// barCode keeps an author whom the policy bars from running code from getting that back through annotations.
+func barCode(p *policy.Policy, annotations map[string]string) problem.List {
+	var problems problem.List
+	for _, key := range []string{spec.KeyHooks, spec.KeyVolumes} {
+		if _, set := annotations[key]; set && p.BarsCode() {
+			problems.Errorf(key, "this would run with the operator's service account, which policy %q does not allow; "+
+				"ask the platform team for a profile, and name it in %s", p.Name(), spec.KeyProfile)
+		}
+	}
+	return problems
+}
+
+// asked returns the layers that someone chose for this pod: not the defaults, which are dropped where they can't work.
+func asked(layers []spec.Layer) []spec.Layer {
+	return slices.DeleteFunc(slices.Clone(layers), func(l spec.Layer) bool { return l.Origin == spec.FromDefaults })
 }
 
 // restrain refuses what was asked for and the operator makes impossible, and drops it if it is only a default.
@@ -100,23 +119,51 @@ func CheckOwner(c *config.Config, s Scene) OwnerCheck {
 	request, problems := inherit(c, s)
 	layers, found := c.Layers(s.Namespaces, &request)
 	problems.Add(found)
-	merged, found := spec.Merge(layers, "", nil, !request.OptOut)
-	problems.Add(found)
-	problems.Add(restrain(c, s.Operator, &merged))
-	if at := spec.PhaseOnly(layers); at != "" && s.Operator.Cannot.Phases != "" && s.Operator.Cannot.Inherit == "" {
-		problems.Errorf(at, "volumes for one phase can't work under %s: %s; add them for every phase", s.Operator.Name, s.Operator.Cannot.Phases)
+	op, described := s.Operator, cmp.Or(s.Operator.Pod, &operators.Pod{})
+	var own []corev1.Volume
+	for _, name := range described.Volumes {
+		own = append(own, corev1.Volume{Name: strings.ReplaceAll(name, "{name}", s.Owner.Name)})
 	}
-	if s.Operator.Pod != nil {
-		problems.Add(advise(merged.Hooks, spec.FromResource, hook.Pod{
-			Restarts: s.Operator.Pod.Restarts, Grace: seconds(max(c.GracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)),
-		}, problems))
+	var check OwnerCheck
+	var merged spec.Merged
+	facts := hook.Pod{Restarts: described.Restarts, Grace: seconds(max(c.GracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))}
+	for _, phase := range spec.Phases {
+		if described.Phases != nil && !slices.Contains(described.Phases, phase) {
+			if at := spec.PhaseOnly([]spec.Layer{{Path: request.Path, Settings: &request.Settings}}, phase); at != "" {
+				problems.Errorf(at, "%s makes no %s pod; move these volumes to another phase", op.Name, phase)
+			}
+			continue
+		}
+		if described.Phases != nil {
+			facts.Steps = append(facts.Steps, cli.Init, cli.Step(phase))
+		}
+		merged, found = spec.Merge(layers, phase, own, !request.OptOut)
+		problems.Add(found)
+		problems.Add(clashWithOperator(op.Name, own, described.Mounts, &merged))
+		check.Mounts = append(check.Mounts, mountPaths(merged.Mounts)...)
 	}
-	check := OwnerCheck{Problems: problems}
-	for _, phase := range []spec.Phase{spec.Plan, spec.Apply, spec.Destroy} {
-		inPhase, _ := spec.Merge(layers, phase, nil, false) // its problems are among those above
-		check.Mounts = append(check.Mounts, mountPaths(inPhase.Mounts)...)
+	problems.Add(restrain(c, op, &merged))
+	if at := spec.PhaseOnly(asked(layers)); at != "" && op.Cannot.Phases != "" && op.Cannot.Inherit == "" {
+		problems.Errorf(at, "volumes for one phase can't work under %s: %s; add them for every phase", op.Name, op.Cannot.Phases)
 	}
+	check.Problems = append(problems, advise(merged.Hooks, spec.FromResource, facts, problems)...)
 	check.AddsFiles = slices.ContainsFunc(check.Mounts, policy.IsSource) ||
 		slices.ContainsFunc(merged.Hooks, func(h spec.Item[hook.Spec]) bool { return h.Value.At(hook.PreStart) || h.Value.At(hook.PreInit) })
 	return check
+}
+
+// clashWithOperator finds what would refuse a pod. For a destroy pod, that would come too late: it strands the resource.
+func clashWithOperator(name string, volumes []corev1.Volume, mounts []string, m *spec.Merged) problem.List {
+	var problems problem.List
+	for _, v := range m.Volumes {
+		if volumeNamed(volumes, v.Value.Name) >= 0 {
+			problems.Errorf(v.Path+".name", "%s's pods have a volume named %s; rename this one", name, problem.Quote(v.Value.Name))
+		}
+	}
+	for _, mount := range m.Mounts {
+		if slices.Contains(mounts, spec.CleanPath(mount.Value.MountPath)) {
+			problems.Errorf(mount.Path+".mountPath", "%s's pods have a mount there; choose another path", name)
+		}
+	}
+	return problems
 }

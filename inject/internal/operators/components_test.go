@@ -88,7 +88,7 @@ func recognition(p *Pod) string {
 		terms = append(terms, fmt.Sprintf("object.spec.?serviceAccountName.orValue('') == '%s'", p.ServiceAccount))
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
-		terms = append(terms, fmt.Sprintf("object.?metadata.?labels[?'%s'].orValue('').matches(r'%s')", key, p.Labels[key]))
+		terms = append(terms, fmt.Sprintf("'%s' in object.?metadata.?labels.orValue({}) &&\nobject.metadata.labels['%[1]s'].matches(r'%s')", key, p.Labels[key]))
 	}
 	for _, e := range p.Executors {
 		terms = append(terms, fmt.Sprintf("(object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == '%s')", e.Name))
@@ -101,11 +101,8 @@ func change(r *Resource) string {
 	terms := []string{"request.operation == 'CREATE'"}
 	for _, field := range r.Fields() {
 		path := ".?" + strings.ReplaceAll(field, ".", ".?")
-		term := fmt.Sprintf("object%s.orValue('') != oldObject%[1]s.orValue('')", path)
-		if slices.Contains(r.Variables, field) { // an empty map or list is as good as none
-			term = fmt.Sprintf("%s &&\n(size(object%s.orValue('')) > 0 || size(oldObject%[2]s.orValue('')) > 0)", term, path)
-		}
-		terms = append(terms, term)
+		// An empty string, map or list is as good as none.
+		terms = append(terms, fmt.Sprintf("[[object%s.orValue(''), oldObject%[1]s.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0)", path))
 	}
 	return strings.Join(terms, " ||\n") + ` ||
 [object.?metadata.?annotations.orValue({})].exists(now,

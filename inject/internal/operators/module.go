@@ -41,8 +41,10 @@ func (o *Operator) Assemble(r *Resource, object *Object, read Reader) (*Module, 
 	if err := m.addFiles(r, object, "", read); err != nil {
 		return nil, err
 	}
-	for _, field := range r.Variables {
-		object.variables(field, m.Env)
+	for _, v := range r.Variables {
+		if v.Unless == nil || !v.Unless.holds(object) {
+			object.variables(v.Field, m.Env)
+		}
 	}
 	for _, j := range r.Joins {
 		name := cmp.Or(object.Text(j.Name), j.Default)
@@ -80,7 +82,7 @@ func (m *Module) addFiles(r *Resource, object *Object, owner string, read Reader
 			}
 		case text == "":
 			continue
-		case f.Within != "" && firstWord(text) != f.Within:
+		case f.Within != "" && (!f.MayHaveIt || firstWord(text) != f.Within):
 			m.add(f.Name, []byte(f.Within+" {\n"+text+"\n}\n"), origin{owner + f.Field, 1})
 		default:
 			m.add(f.Name, []byte(text), origin{name: owner + cmp.Or(f.Field, "the operator's "+f.Name)})
@@ -117,8 +119,11 @@ func (m *Module) addConfigMap(f *File, object *Object, read Reader) error {
 	return nil
 }
 
+// add keeps the first file of a name.
 func (m *Module) add(name string, content []byte, from origin) {
-	m.Files[name], m.origins[name] = content, from
+	if _, taken := m.Files[name]; !taken {
+		m.Files[name], m.origins[name] = content, from
+	}
 }
 
 // Locate moves a finding from a file of the module to where its text was written.

@@ -49,6 +49,11 @@ type Pod struct {
 	ServiceAccount string             `json:"serviceAccount"`
 	Executors      []Executor         `json:"executors"`
 	Phase          Phase              `json:"phase"`
+	// Phases are those that it has pods for. None means all.
+	Phases []spec.Phase `json:"phases"`
+	// Volumes and Mounts are the pod's own, so that a clash shows when a resource is written. {name} is the resource's name.
+	Volumes []string `json:"volumes"`
+	Mounts  []string `json:"mounts"`
 	// Restarts says that a failed container is started again.
 	Restarts bool `json:"restarts"`
 	// Owner leads to the first of the operator's resources.

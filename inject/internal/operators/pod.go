@@ -72,6 +72,9 @@ type Claim struct{ Namespace, Name, UID string }
 func (o *Operator) Claim(p *pod.Pod, namespace string) Claim {
 	link := o.Pod.Owner
 	c := Claim{Namespace: o.read(&link.Namespace, p), Name: o.read(&link.Name, p), UID: o.read(&link.UID, p)}
+	if c.UID == c.Name { // a name that only looks like a UID
+		c.UID = ""
+	}
 	// Nothing outside the pod's namespace is looked up without a UID, which others can't guess.
 	if c.UID == "" {
 		if c.Namespace != "" && c.Namespace != namespace {

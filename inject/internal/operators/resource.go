@@ -20,9 +20,8 @@ type Resource struct {
 	ClusterScoped bool          `json:"clusterScoped"`
 	Engine        policy.Engine `json:"engine"`
 
-	Files []File `json:"files"`
-	// Variables are fields that hold a map of values, or a list of {key, value}.
-	Variables []string `json:"variables"`
+	Files     []File      `json:"files"`
+	Variables []Variables `json:"variables"`
 	// Whole says when no other file joins these. Without it, some always may.
 	Whole Condition `json:"whole"`
 	// Part marks a resource that has no module of its own, and only adds files to those that join it.
@@ -42,10 +41,19 @@ type File struct {
 		Name string `json:"name"`
 		Key  string `json:"key"`
 	} `json:"configMap"`
-	// Within names the block that the field's text goes into, unless it has that block itself.
-	Within string `json:"within"`
+	// Within names the block that the field's text goes into. With MayHaveIt, the text may have that block itself.
+	Within    string `json:"within"`
+	MayHaveIt bool   `json:"mayHaveIt"`
 	// Module marks the module proper. A resource with none has a remote source.
 	Module bool `json:"module"`
+}
+
+// Variables are values that the operator passes as text, like TF_VAR_ variables.
+type Variables struct {
+	// Field holds a map of values, or a list of {key, value}.
+	Field string `json:"field"`
+	// Unless says when something unseen may override them.
+	Unless Condition `json:"unless"`
 }
 
 // A Join adds the files of another resource of the same group.
@@ -59,8 +67,9 @@ type Join struct {
 
 // A Rule is something that the operator requires of its fields, but reports late or never.
 type Rule struct {
-	ExactlyOne []string `json:"exactlyOne"`
-	AtMostOne  []string `json:"atMostOne"`
+	If         Condition `json:"if"`
+	ExactlyOne []string  `json:"exactlyOne"`
+	AtMostOne  []string  `json:"atMostOne"`
 	// Field, if it is set, must match Pattern; Otherwise is the message.
 	Field     string  `json:"field"`
 	Pattern   Pattern `json:"pattern"`
@@ -85,10 +94,13 @@ func (s Set) Resource(group, kind string) (*Operator, *Resource) {
 	return nil, nil
 }
 
-// Fields returns the fields whose change calls for a new check, sorted. Those of Whole are not among
+// Fields returns the fields whose change calls for a new check, sorted. Those of Whole and Unless are not among
 // them: operators rewrite such structured fields in passing, and their own updates must pass.
 func (r *Resource) Fields() []string {
-	fields := slices.Clone(r.Variables)
+	var fields []string
+	for _, v := range r.Variables {
+		fields = append(fields, v.Field)
+	}
 	for _, f := range r.Files {
 		fields = append(slices.AppendSeq(fields, maps.Keys(f.If)), f.Field)
 		if f.ConfigMap != nil {
@@ -99,7 +111,7 @@ func (r *Resource) Fields() []string {
 		fields = append(slices.AppendSeq(fields, maps.Keys(j.If)), j.Name)
 	}
 	for _, rule := range r.Rules {
-		fields = slices.Concat(fields, rule.ExactlyOne, rule.AtMostOne, []string{rule.Field})
+		fields = slices.Concat(slices.AppendSeq(fields, maps.Keys(rule.If)), rule.ExactlyOne, rule.AtMostOne, []string{rule.Field})
 	}
 	slices.Sort(fields)
 	return slices.DeleteFunc(slices.Compact(fields), func(field string) bool { return field == "" })
@@ -115,13 +127,16 @@ func (r *Resource) Unchanged(old, updated *Object) bool {
 func (r *Resource) CheckRules(o *Object) problem.List {
 	var problems problem.List
 	for _, rule := range r.Rules {
+		if !rule.If.holds(o) {
+			continue
+		}
 		group := slices.Concat(rule.ExactlyOne, rule.AtMostOne)
 		set := slices.DeleteFunc(slices.Clone(group), func(field string) bool { return o.Text(field) == "" })
 		switch {
 		case len(set) > 1:
 			problems.Errorf(strings.Join(set, " and "), "they exclude each other; keep one")
 		case len(set) == 0 && len(rule.ExactlyOne) > 0:
-			problems.Errorf(strings.Join(group, " or "), "one is required; set it")
+			problems.Errorf(strings.Join(group, " or "), "it is required; set it")
 		}
 		if value := o.Text(rule.Field); value != "" && !rule.Pattern.Match(value) {
 			problems.Errorf(rule.Field, "%s", rule.Otherwise)

@@ -44,7 +44,8 @@ const (
 	Destroy Phase = "destroy"
 )
 
-var phases = []Phase{Plan, Apply, Destroy}
+// Phases are all the phases.
+var Phases = []Phase{Plan, Apply, Destroy}
 
 // A Request is what the annotations of one pod or resource ask for.
 type Request struct {
@@ -111,11 +112,11 @@ func Parse(annotations map[string]string, volumeTypes []string) (Request, proble
 			r.Profiles = parseNames(key, value, &problems)
 			asked = append(asked, key)
 		case KeyPhase:
-			if phase := Phase(strings.TrimSpace(value)); slices.Contains(phases, phase) {
+			if phase := Phase(strings.TrimSpace(value)); slices.Contains(Phases, phase) {
 				r.Phase = phase
 			} else {
 				r.BadPhase = true
-				problems.Errorf(key, "%s is not a phase; %s", problem.Quote(value), problem.Suggest(value, phases))
+				problems.Errorf(key, "%s is not a phase; %s", problem.Quote(value), problem.Suggest(value, Phases))
 			}
 		case KeyVolumes:
 			problems.Add(parse(key, value, &r.Settings.Volumes))

@@ -59,28 +59,24 @@ func Merge(layers []Layer, phase Phase, podVolumes []corev1.Volume, cacheByDefau
 		m.Hooks = add(m.Hooks, l.Hooks, l.Origin, l.Path+"hooks", "hook", &problems, func(h *hook.Spec) string { return h.Name })
 	}
 	m.mergeVolumes(layers, phase, podVolumes, &problems)
-	for _, other := range phases {
-		if other != phase && phaseOnly(layers, other) != "" {
+	for _, other := range Phases {
+		if other != phase && PhaseOnly(layers, other) != "" {
 			new(Merged).mergeVolumes(layers, other, podVolumes, &problems)
 		}
 	}
 	return m, problems
 }
 
-// PhaseOnly returns the path of a setting that depends on the phase, or "" if none does.
-func PhaseOnly(layers []Layer) string {
-	for _, phase := range phases {
-		if at := phaseOnly(layers, phase); at != "" {
-			return at
-		}
+// PhaseOnly returns the path of volumes for one of these phases alone, or "" if there are none. No phase means any.
+func PhaseOnly(layers []Layer, among ...Phase) string {
+	if among == nil {
+		among = Phases
 	}
-	return ""
-}
-
-func phaseOnly(layers []Layer, phase Phase) string {
-	for _, l := range layers {
-		if !l.Volumes.only(phase).empty() {
-			return l.Path + "volumes." + string(phase)
+	for _, phase := range among {
+		for _, l := range layers {
+			if !l.Volumes.only(phase).empty() {
+				return l.Path + "volumes." + string(phase)
+			}
 		}
 	}
 	return ""

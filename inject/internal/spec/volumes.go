@@ -73,7 +73,7 @@ func (v *Volumes) only(phase Phase) *VolumeSet {
 
 func (v *Volumes) validate(at string, allowed []string) problem.List {
 	problems := v.VolumeSet.validate(at, allowed, &VolumeSet{})
-	for _, phase := range phases {
+	for _, phase := range Phases {
 		if set := v.only(phase); !set.empty() {
 			problems.Add(set.validate(at+"."+string(phase), allowed, &v.VolumeSet))
 		}

@@ -24,7 +24,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'burrito/component'].orValue('').matches(r'^(?:runner)$') &&
+                'burrito/component' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['burrito/component'].matches(r'^(?:runner)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'runner')
   - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
     patch: |
@@ -46,7 +47,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'burrito/component'].orValue('').matches(r'^(?:runner)$') &&
+                'burrito/component' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['burrito/component'].matches(r'^(?:runner)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'runner') &&
                 !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
       - op: add

@@ -24,7 +24,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'pkg.crossplane.io/provider'].orValue('').matches(r'^(?:.*provider-terraform)$') &&
+                'pkg.crossplane.io/provider' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['pkg.crossplane.io/provider'].matches(r'^(?:.*provider-terraform)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'package-runtime')
   - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
     patch: |
@@ -46,7 +47,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'pkg.crossplane.io/provider'].orValue('').matches(r'^(?:.*provider-terraform)$') &&
+                'pkg.crossplane.io/provider' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['pkg.crossplane.io/provider'].matches(r'^(?:.*provider-terraform)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'package-runtime') &&
                 !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
       - op: add
@@ -68,14 +70,12 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?forProvider.?inlineFormat.orValue('') != oldObject.?spec.?forProvider.?inlineFormat.orValue('') ||
-                object.?spec.?forProvider.?module.orValue('') != oldObject.?spec.?forProvider.?module.orValue('') ||
-                object.?spec.?forProvider.?source.orValue('') != oldObject.?spec.?forProvider.?source.orValue('') ||
-                object.?spec.?forProvider.?varmap.orValue('') != oldObject.?spec.?forProvider.?varmap.orValue('') &&
-                (size(object.?spec.?forProvider.?varmap.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?varmap.orValue('')) > 0) ||
-                object.?spec.?forProvider.?vars.orValue('') != oldObject.?spec.?forProvider.?vars.orValue('') &&
-                (size(object.?spec.?forProvider.?vars.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?vars.orValue('')) > 0) ||
-                object.?spec.?providerConfigRef.?name.orValue('') != oldObject.?spec.?providerConfigRef.?name.orValue('') ||
+                [[object.?spec.?forProvider.?inlineFormat.orValue(''), oldObject.?spec.?forProvider.?inlineFormat.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?module.orValue(''), oldObject.?spec.?forProvider.?module.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?source.orValue(''), oldObject.?spec.?forProvider.?source.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?varmap.orValue(''), oldObject.?spec.?forProvider.?varmap.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?vars.orValue(''), oldObject.?spec.?forProvider.?vars.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?providerConfigRef.?name.orValue(''), oldObject.?spec.?providerConfigRef.?name.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
@@ -99,15 +99,13 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?forProvider.?inlineFormat.orValue('') != oldObject.?spec.?forProvider.?inlineFormat.orValue('') ||
-                object.?spec.?forProvider.?module.orValue('') != oldObject.?spec.?forProvider.?module.orValue('') ||
-                object.?spec.?forProvider.?source.orValue('') != oldObject.?spec.?forProvider.?source.orValue('') ||
-                object.?spec.?forProvider.?varmap.orValue('') != oldObject.?spec.?forProvider.?varmap.orValue('') &&
-                (size(object.?spec.?forProvider.?varmap.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?varmap.orValue('')) > 0) ||
-                object.?spec.?forProvider.?vars.orValue('') != oldObject.?spec.?forProvider.?vars.orValue('') &&
-                (size(object.?spec.?forProvider.?vars.orValue('')) > 0 || size(oldObject.?spec.?forProvider.?vars.orValue('')) > 0) ||
-                object.?spec.?providerConfigRef.?kind.orValue('') != oldObject.?spec.?providerConfigRef.?kind.orValue('') ||
-                object.?spec.?providerConfigRef.?name.orValue('') != oldObject.?spec.?providerConfigRef.?name.orValue('') ||
+                [[object.?spec.?forProvider.?inlineFormat.orValue(''), oldObject.?spec.?forProvider.?inlineFormat.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?module.orValue(''), oldObject.?spec.?forProvider.?module.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?source.orValue(''), oldObject.?spec.?forProvider.?source.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?varmap.orValue(''), oldObject.?spec.?forProvider.?varmap.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?forProvider.?vars.orValue(''), oldObject.?spec.?forProvider.?vars.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?providerConfigRef.?kind.orValue(''), oldObject.?spec.?providerConfigRef.?kind.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?providerConfigRef.?name.orValue(''), oldObject.?spec.?providerConfigRef.?name.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
@@ -131,7 +129,7 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?configuration.orValue('') != oldObject.?spec.?configuration.orValue('') ||
+                [[object.?spec.?configuration.orValue(''), oldObject.?spec.?configuration.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
@@ -155,7 +153,7 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?configuration.orValue('') != oldObject.?spec.?configuration.orValue('') ||
+                [[object.?spec.?configuration.orValue(''), oldObject.?spec.?configuration.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||
@@ -179,7 +177,7 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?configuration.orValue('') != oldObject.?spec.?configuration.orValue('') ||
+                [[object.?spec.?configuration.orValue(''), oldObject.?spec.?configuration.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||

@@ -24,8 +24,10 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'app.kubernetes.io/component'].orValue('').matches(r'^(?:terraform-operator-runner)$') &&
-                object.?metadata.?labels[?'app.kubernetes.io/instance'].orValue('').matches(r'^(?:(init|plan|apply)(-delete)?)$') &&
+                'app.kubernetes.io/component' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['app.kubernetes.io/component'].matches(r'^(?:terraform-operator-runner)$') &&
+                'app.kubernetes.io/instance' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['app.kubernetes.io/instance'].matches(r'^(?:(init|plan|apply)(-delete)?)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'task')
   - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
     patch: |
@@ -47,8 +49,10 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'app.kubernetes.io/component'].orValue('').matches(r'^(?:terraform-operator-runner)$') &&
-                object.?metadata.?labels[?'app.kubernetes.io/instance'].orValue('').matches(r'^(?:(init|plan|apply)(-delete)?)$') &&
+                'app.kubernetes.io/component' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['app.kubernetes.io/component'].matches(r'^(?:terraform-operator-runner)$') &&
+                'app.kubernetes.io/instance' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['app.kubernetes.io/instance'].matches(r'^(?:(init|plan|apply)(-delete)?)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'task') &&
                 !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
       - op: add
@@ -70,12 +74,12 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?backend.orValue('') != oldObject.?spec.?backend.orValue('') ||
-                object.?spec.?terraformModule.?configMapSeclector.?key.orValue('') != oldObject.?spec.?terraformModule.?configMapSeclector.?key.orValue('') ||
-                object.?spec.?terraformModule.?configMapSeclector.?name.orValue('') != oldObject.?spec.?terraformModule.?configMapSeclector.?name.orValue('') ||
-                object.?spec.?terraformModule.?configMapSelector.?key.orValue('') != oldObject.?spec.?terraformModule.?configMapSelector.?key.orValue('') ||
-                object.?spec.?terraformModule.?configMapSelector.?name.orValue('') != oldObject.?spec.?terraformModule.?configMapSelector.?name.orValue('') ||
-                object.?spec.?terraformModule.?inline.orValue('') != oldObject.?spec.?terraformModule.?inline.orValue('') ||
+                [[object.?spec.?backend.orValue(''), oldObject.?spec.?backend.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?terraformModule.?configMapSeclector.?key.orValue(''), oldObject.?spec.?terraformModule.?configMapSeclector.?key.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?terraformModule.?configMapSeclector.?name.orValue(''), oldObject.?spec.?terraformModule.?configMapSeclector.?name.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?terraformModule.?configMapSelector.?key.orValue(''), oldObject.?spec.?terraformModule.?configMapSelector.?key.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?terraformModule.?configMapSelector.?name.orValue(''), oldObject.?spec.?terraformModule.?configMapSelector.?name.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?terraformModule.?inline.orValue(''), oldObject.?spec.?terraformModule.?inline.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||

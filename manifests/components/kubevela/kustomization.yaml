@@ -70,13 +70,14 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?backend.?backendType.orValue('') != oldObject.?spec.?backend.?backendType.orValue('') ||
-                object.?spec.?backend.?inline.orValue('') != oldObject.?spec.?backend.?inline.orValue('') ||
-                object.?spec.?hcl.orValue('') != oldObject.?spec.?hcl.orValue('') ||
-                object.?spec.?path.orValue('') != oldObject.?spec.?path.orValue('') ||
-                object.?spec.?remote.orValue('') != oldObject.?spec.?remote.orValue('') ||
-                object.?spec.?variable.orValue('') != oldObject.?spec.?variable.orValue('') &&
-                (size(object.?spec.?variable.orValue('')) > 0 || size(oldObject.?spec.?variable.orValue('')) > 0) ||
+                [[object.?spec.?backend.?backendType.orValue(''), oldObject.?spec.?backend.?backendType.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?backend.?inline.orValue(''), oldObject.?spec.?backend.?inline.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?backend.?kubernetes.orValue(''), oldObject.?spec.?backend.?kubernetes.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?backend.?s3.orValue(''), oldObject.?spec.?backend.?s3.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?hcl.orValue(''), oldObject.?spec.?hcl.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?path.orValue(''), oldObject.?spec.?path.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?remote.orValue(''), oldObject.?spec.?remote.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
+                [[object.?spec.?variable.orValue(''), oldObject.?spec.?variable.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||

@@ -24,7 +24,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'terraform.appvia.io/stage'].orValue('').matches(r'^(?:plan|apply|destroy)$') &&
+                'terraform.appvia.io/stage' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['terraform.appvia.io/stage'].matches(r'^(?:plan|apply|destroy)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'init') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'terraform')
   - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
@@ -47,7 +48,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'terraform.appvia.io/stage'].orValue('').matches(r'^(?:plan|apply|destroy)$') &&
+                'terraform.appvia.io/stage' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['terraform.appvia.io/stage'].matches(r'^(?:plan|apply|destroy)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'init') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'terraform') &&
                 !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
@@ -70,7 +72,7 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?tfVars.orValue('') != oldObject.?spec.?tfVars.orValue('') ||
+                [[object.?spec.?tfVars.orValue(''), oldObject.?spec.?tfVars.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||

@@ -24,8 +24,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'app.kubernetes.io/created-by'].orValue('').matches(r'^(?:(tofu|tf)-controller)$') &&
-                object.?metadata.?labels[?'app.kubernetes.io/name'].orValue('').matches(r'^(?:tf-runner)$') &&
+                'tf.weave.works/tls-secret-name' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['tf.weave.works/tls-secret-name'].matches(r'^(?:.*)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'tf-runner')
   - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
     patch: |
@@ -47,8 +47,8 @@ patches:
           matchConditions:
             - name: concerns-tfgate
               expression: >-
-                object.?metadata.?labels[?'app.kubernetes.io/created-by'].orValue('').matches(r'^(?:(tofu|tf)-controller)$') &&
-                object.?metadata.?labels[?'app.kubernetes.io/name'].orValue('').matches(r'^(?:tf-runner)$') &&
+                'tf.weave.works/tls-secret-name' in object.?metadata.?labels.orValue({}) &&
+                object.metadata.labels['tf.weave.works/tls-secret-name'].matches(r'^(?:.*)$') &&
                 (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.name == 'tf-runner') &&
                 !object.?metadata.?annotations.orValue({}).exists(k, k.startsWith('tfgate.dev/'))
       - op: add
@@ -70,7 +70,7 @@ patches:
             - name: concerns-tfgate
               expression: >-
                 request.operation == 'CREATE' ||
-                object.?spec.?backendConfig.?customConfiguration.orValue('') != oldObject.?spec.?backendConfig.?customConfiguration.orValue('') ||
+                [[object.?spec.?backendConfig.?customConfiguration.orValue(''), oldObject.?spec.?backendConfig.?customConfiguration.orValue('')]].exists(v, v[0] != v[1] && size(v[0]) + size(v[1]) > 0) ||
                 [object.?metadata.?annotations.orValue({})].exists(now,
                 [oldObject.?metadata.?annotations.orValue({})].exists(was,
                 now.exists(k, k.startsWith('tfgate.dev/') && (!(k in was) || was[k] != now[k])) ||

@@ -37,7 +37,7 @@ func NamespaceMetadata() *metav1.PartialObjectMetadata {
 func (c APICluster) NamespaceLabels(ctx context.Context, name string) (map[string]string, error) {
 	namespace, key := NamespaceMetadata(), client.ObjectKey{Name: name}
 	if c.Cached.Get(ctx, key, namespace) != nil { // a namespace made a moment ago may not have arrived
-		if err := c.Live.Get(ctx, key, namespace); err != nil {
+		if err := c.Live.Get(ctx, key, namespace); client.IgnoreNotFound(err) != nil { // an operator's may not exist yet
 			return nil, fmt.Errorf("reading namespace %q: %w", name, err)
 		}
 	}

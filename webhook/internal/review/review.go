@@ -70,7 +70,7 @@ func Validate(ctx context.Context, in *inject.Injector, o Object, s inject.Surro
 	switch o.Kind {
 	case Pod:
 		answer, err = in.Validate(ctx, o.JSON, s)
-		return answer, answer.Explain() != nil, err
+		return answer, answer.Explain() != nil || answer.Denied(), err
 	case ConfigMap:
 		configMap, err := ParseConfigMap(o.JSON)
 		if err != nil || !isLabelled(configMap) {

@@ -3,6 +3,9 @@ pod:
   labels:
     burrito/component: runner
   executors: [{name: runner}]
+  phases: [plan, apply]
+  volumes: [ssh-known-hosts, burrito-token]
+  mounts: [/var/run/secrets/token]
   phase: {label: burrito/action, plan: plan, apply: apply}
   owner:
     name: {env: BURRITO_RUNNER_LAYER_NAME}

@@ -25,7 +25,9 @@ resources:
         field: spec.forProvider.module
         if: {spec.forProvider.source: Inline, spec.forProvider.inlineFormat: JSON}
         module: true
-    variables: [spec.forProvider.vars, spec.forProvider.varmap]
+      - {name: varmap.auto.tfvars.json, field: spec.forProvider.varmap}
+    variables:
+      - {field: spec.forProvider.vars, unless: {spec.forProvider.varFiles: .+}} # which come later, and win
     joins:
       - {kind: ProviderConfig, name: spec.providerConfigRef.name, default: default}
   - <<: *workspace

@@ -4,6 +4,8 @@ pod:
     app.kubernetes.io/component: terraform-operator-runner
     app.kubernetes.io/instance: (init|plan|apply)(-delete)?
   executors: [{name: task, standIn: terraform}]
+  volumes: [tfohome, main-module-addons, gitaskpass, ssh]
+  mounts: [/home/tfo-runner, /tmp/main-module-addons, /git/askpass, /tmp/ssh]
   phase:
     label: app.kubernetes.io/instance
     plan: init|plan

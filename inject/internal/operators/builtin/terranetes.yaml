@@ -4,6 +4,8 @@ pod:
   labels:
     terraform.appvia.io/stage: plan|apply|destroy
   executors: [{name: init}, {name: terraform, shellArgs: --command=}]
+  volumes: [source, run, config]
+  mounts: [/data, /run]
   phase: {label: terraform.appvia.io/stage, plan: plan, apply: apply, destroy: destroy}
   owner:
     name: {label: terraform.appvia.io/configuration}

@@ -1,8 +1,9 @@
 # flux-iac/tofu-controller: a runner pod that gets its source over gRPC, and looks for terraform before tofu.
 pod:
-  labels:
-    app.kubernetes.io/name: tf-runner
-    app.kubernetes.io/created-by: (tofu|tf)-controller
+  labels: # a resource can override the value of any label, but can't take this one away
+    tf.weave.works/tls-secret-name: .*
+  volumes: [temp, home]
+  mounts: [/tmp, /home/runner]
   executors: [{name: tf-runner, standIn: either}]
   owner:
     name: {podName: true, pattern: (.+)-tf-runner}

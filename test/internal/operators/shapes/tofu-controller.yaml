@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Pod
 metadata:
   name: vm-tf-runner
-  labels: {app.kubernetes.io/created-by: tofu-controller, app.kubernetes.io/name: tf-runner}
+  labels: {app.kubernetes.io/created-by: tofu-controller, app.kubernetes.io/name: overridden, tf.weave.works/tls-secret-name: tls}
 spec:
   containers:
     - name: tf-runner
