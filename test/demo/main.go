@@ -60,7 +60,10 @@ func withPods(ctx context.Context) error {
 	if err := s.refusals(ctx); err != nil {
 		return err
 	}
-	return s.runs(ctx, node)
+	if err := s.runs(ctx, node); err != nil {
+		return err
+	}
+	return s.nodeStore(ctx, node)
 }
 
 func withoutPods(ctx context.Context, reason error) (err error) {

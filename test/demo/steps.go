@@ -69,6 +69,28 @@ func (s show) runs(ctx context.Context, node *cluster.Cluster) error {
 	return s.job(ctx, node, "destroy", "draining ", "Destroy complete! Resources: 2", "deregistered after destroy: success")
 }
 
+// nodeStore runs the apply twice more, with the provider unpacked once on the node.
+func (s show) nodeStore(ctx context.Context, node *cluster.Cluster) error {
+	heading("4. The node store: a cold run, then a warm one with the registry down")
+	note("Adding the node-store component, and `cache: {store: node}` to the configuration.")
+	if _, err := node.Install(ctx, "cache: {store: node}", "node-store"); err != nil {
+		return err
+	}
+	if _, err := s.Kubectl(ctx, "", "rollout", "status", "daemonset", "-n", "tfgate-node", "--timeout", kube.Patience.String()); err != nil {
+		return err
+	}
+	for _, expected := range []string{"(miss", "(hit"} {
+		if _, err := s.Kubectl(ctx, "", "delete", "job", "vm-apply", "-n", namespace, "--cascade=foreground"); err != nil {
+			return err
+		}
+		if err := s.job(ctx, node, "apply", expected, "Apply complete!"); err != nil {
+			return err
+		}
+		node.Registry.SetFaults(registry.Faults{Down: true})
+	}
+	return nil
+}
+
 func (s show) job(ctx context.Context, node *cluster.Cluster, phase string, expected ...string) error {
 	if _, err := s.apply(ctx, "vm/"+phase+".yaml"); err != nil {
 		return err
@@ -88,7 +110,8 @@ func (s show) job(ctx context.Context, node *cluster.Cluster, phase string, expe
 		return fmt.Errorf("the %s pod is %s", phase, pod.Status.Phase)
 	}
 	excerpt(logs)
-	note("The Job completed.")
+	ended := pod.Status.ContainerStatuses[0].State.Terminated.FinishedAt
+	note(fmt.Sprintf("The Job completed, %v after its pod was created.", ended.Sub(pod.CreationTimestamp.Time)))
 	return expect(logs, expected...)
 }
 
