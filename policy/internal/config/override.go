@@ -31,6 +31,8 @@ func (l *Loader) override(m *Module, b *Block) {
 			})
 		}
 		l.declare(m, b)
+	case key(b) == "backend" && b.Type == base.Type && b.Range.Filename == base.Range.Filename:
+		l.declare(m, b) // which reports the two
 	case b.Type == "backend", b.Type == "cloud", b.Type == "local":
 		*base = *b
 	default:
