@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfgate/tfgate/policy/internal/config"
 	"github.com/tfgate/tfgate/policy/internal/limit"
@@ -69,6 +70,8 @@ type graph struct {
 	first map[*config.Module]*config.Node
 	state map[vertex]visit
 	path  []vertex
+	// configured says that some provider block refers to something.
+	configured bool
 }
 
 func (g *graph) connect(m *config.Module, s config.Site) {
@@ -100,6 +103,7 @@ func (g *graph) connect(m *config.Module, s config.Site) {
 			}
 		}
 		g.edges[from] = append(g.edges[from], e)
+		g.configured = g.configured || s.Top.Type == "provider"
 	}
 }
 
@@ -107,7 +111,8 @@ func (g *graph) connect(m *config.Module, s config.Site) {
 func (g *graph) search(v vertex, at hcl.Range) {
 	n, b := v.node, v.block
 	crosses := b.Type == "module" || b.Type == "variable" && n.Parent != nil
-	if len(g.edges[v.part]) == 0 && !crosses {
+	provider, served := g.provider(n, b)
+	if len(g.edges[v.part]) == 0 && !crosses && !served {
 		return
 	}
 	switch place := g.state[v]; {
@@ -128,6 +133,9 @@ func (g *graph) search(v vertex, at hcl.Range) {
 			g.search(vertex{child, part{block: child.Declared["output."+e.output]}}, e.at)
 		}
 	}
+	if served {
+		g.search(provider, b.Range)
+	}
 	switch {
 	case !crosses, v.argument == expansion:
 	case b.Type == "variable":
@@ -141,6 +149,41 @@ func (g *graph) search(v vertex, at hcl.Range) {
 		g.search(vertex{n, part{b, expansion}}, at)
 	}
 	g.path, g.state[v] = g.path[:len(g.path)-1], done
+}
+
+// provider returns the provider block that a resource waits for, in its own module or in a caller, where that is certain.
+func (g *graph) provider(n *config.Node, b *config.Block) (vertex, bool) {
+	if !g.configured || !b.IsResource() {
+		return vertex{}, false
+	}
+	for ref, ok := b.Provider(), true; ok; n = n.Parent {
+		if block := n.Declared["provider."+ref.String()]; block != nil {
+			return vertex{n, part{block: block}}, true
+		}
+		if n.Parent == nil || !n.Whole {
+			break
+		}
+		ref, ok = g.inCaller(n, ref)
+	}
+	return vertex{}, false
+}
+
+// inCaller returns the caller's name for a provider configuration that a module is passed, or inherits.
+func (g *graph) inCaller(n *config.Node, ref config.ProviderRef) (config.ProviderRef, bool) {
+	a := n.Call.Attr("providers")
+	if a == nil {
+		return ref, ref.Alias == "" && n.Source(ref.Name) == n.Parent.Source(ref.Name)
+	}
+	passed, ok := a.Expr.(*hclsyntax.ObjectConsExpr)
+	if !ok || !g.Machine.Meter.Spend(limit.Steps, len(passed.Items), a.Range) {
+		return ref, false
+	}
+	for _, item := range passed.Items {
+		if inner, ok := config.ParseProviderRef(item.KeyExpr); ok && inner.String() == ref.String() {
+			return config.ParseProviderRef(item.ValueExpr)
+		}
+	}
+	return ref, false
 }
 
 func loop(path []vertex) string {
