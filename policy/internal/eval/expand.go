@@ -135,6 +135,7 @@ func pair(key, value cty.Value, taint expr.Taint) cell {
 func (in *instance) byKey(b *config.Block, all bool) expansion {
 	a := b.Attr("for_each")
 	c := in.evaluate(a, in.scope, in.life)
+	in.checkKeys(b, c)
 	x, v, t := expansion{taint: c.taint}, c.value, c.value.Type()
 	switch {
 	case !expr.Countable(v):

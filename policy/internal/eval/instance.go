@@ -30,6 +30,8 @@ type instance struct {
 	scope   *expr.Scope
 	cells   map[*config.Block]*cell
 	calls   map[*config.Block]*call
+	// markings holds what is known of the locals that may be sensitive.
+	markings map[*config.Block]marking
 	// early is set while modules are still being loaded. Nothing is reported then.
 	early bool
 }
@@ -104,6 +106,7 @@ func (in *instance) output(b *config.Block) cty.Value {
 			return cell{value: cty.DynamicVal}
 		}
 		c := in.evaluate(a, in.scope, in.life)
+		in.checkExposure(b, c)
 		c.taint |= expr.Input
 		if b.Attr("sensitive").Is(true) {
 			c.taint |= expr.Sensitive
