@@ -58,3 +58,46 @@ func TestLinksThatARepositoryBrings(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesetThroughLinkedFolders(t *testing.T) {
+	for _, c := range []struct{ pattern, link, to, want string }{
+		{"*/*", "out", "../secrets", "deny file-access"},
+		{"**", "conf/out", "../../secrets", "deny file-access"},
+		{"conf/*/t*", "conf/out", "../../secrets", "deny file-access"},
+		{"{out/a,out/token}", "out", "../secrets", "deny file-access"},
+		{"al*/*/*", "conf/out", "../../secrets", "deny file-access"},
+		{"*", "out", "../secrets", ""},
+		{"c*/*", "out", "../secrets", ""},
+		{"**", "out", "../mount", ""},
+		{"**", "conf/loop", "..", ""},
+	} {
+		files := fstest.MapFS{
+			"secrets/token": {}, "mount/a": {}, "work/conf/a": {},
+			"work/main.tf":   {Data: []byte(`locals { a = fileset(path.module, "` + c.pattern + `") }`)},
+			"work/alias":     {Data: []byte("conf"), Mode: fs.ModeSymlink},
+			"work/" + c.link: {Data: []byte(c.to), Mode: fs.ModeSymlink},
+		}
+		t.Run(c.pattern, func(t *testing.T) {
+			expect(t, define(t, restricted), policy.Module{FS: files, Dir: "work", Whole: true, Mounts: []string{"/mount"}}, c.want)
+		})
+	}
+}
+
+func TestPathsThatRestOnAConvertedResult(t *testing.T) {
+	for condition, want := range map[string]string{
+		`(true ? 1 : terraform_data.a.id) == 1`:                  "deny file-access",
+		`local.one != "1"`:                                       "deny file-access",
+		`[for n in [local.one] : n == 1][0]`:                     "deny file-access",
+		`contains([local.one], 1)`:                               "deny file-access",
+		`jsonencode(local.one) == "1"`:                           "deny file-access",
+		`(true ? ["a"] : terraform_data.a.output) == ["a"]`:      "deny file-access",
+		`local.one != 2 && local.one != null && local.one > 0`:   "",
+		`(true ? "a" : terraform_data.a.id) == "a"`:              "",
+		`(true ? { a = "b" } : terraform_data.a.input).a == "b"`: "",
+		`(true ? 1 : {}.missing) == 1`:                           "",
+	} {
+		text := "resource \"terraform_data\" \"a\" {}\nlocals {\n  one = true ? 1 : terraform_data.a.id\n" +
+			"  a = file(" + condition + " ? \"own\" : \"/secrets/token\")\n}\n"
+		t.Run(condition, func(t *testing.T) { expect(t, define(t, restricted), module("main.tf", text, "own", ""), want) })
+	}
+}

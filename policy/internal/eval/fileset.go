@@ -29,7 +29,14 @@ func (e *env) fileset(call *hclsyntax.FunctionCallExpr, folder string, pattern c
 			return cty.DynamicVal
 		}
 	}
-	if !e.mayRead(call, fixed) || !e.node.Whole || fixed == glob || strings.Contains(pattern.AsString(), "..") {
+	if !e.mayRead(call, fixed) || fixed == glob {
+		return cty.DynamicVal
+	}
+	if r.listsOutside(fixed, glob, call.NameRange) {
+		e.note(call, false)
+		return cty.DynamicVal
+	}
+	if !e.node.Whole || strings.Contains(pattern.AsString(), "..") {
 		return cty.DynamicVal
 	}
 	// A selection of files may leave some out, and an error that follows from that would be false.

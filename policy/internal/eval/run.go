@@ -38,6 +38,7 @@ type Run struct {
 	bounds     []string
 	callsFiles map[string]bool
 	listed     map[[2]string]cty.Value
+	strays     map[string]bool
 	places     map[string]place
 	swept      map[*config.Module]bool
 	warned     bool
@@ -58,7 +59,7 @@ func New(l *config.Loader) *Run {
 		Loader: l, supplied: map[string]supply{}, moreVars: l.Input.MoreVars, early: map[*config.Node]*instance{},
 		reading: map[*config.Block]bool{}, noted: map[Read]bool{}, templates: map[string]hclsyntax.Expression{},
 		Expanded: map[*config.Block]bool{}, places: map[string]place{}, swept: map[*config.Module]bool{},
-		callsFiles: map[string]bool{}, listed: map[[2]string]cty.Value{},
+		callsFiles: map[string]bool{}, listed: map[[2]string]cty.Value{}, strays: map[string]bool{},
 	}
 	l.Early = r.earlyText
 	return r
@@ -80,6 +81,7 @@ func (r *Run) Evaluate(root *config.Node) {
 		}
 	}
 	clear(r.places)
+	clear(r.strays)
 	r.bounds = nil // more modules may have been loaded since it was worked out
 	r.checkSupplied(root)
 	r.newInstance(root, nil, repetition{}).walk()

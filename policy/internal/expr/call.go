@@ -40,7 +40,7 @@ func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Err
 	switch {
 	case f.Call == nil && s.Env != nil:
 		return s.Env.Call(e, name, args), nil
-	case f.Call == nil, !countable:
+	case f.Call == nil, !countable, m.callInDoubt(name, args):
 		return cty.DynamicVal, nil
 	}
 	if f.Decodes && args[0].IsKnown() && !args[0].IsNull() {

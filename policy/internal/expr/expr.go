@@ -24,6 +24,8 @@ const (
 	Assumed
 	// Loose values may differ from the CLI's in their type, so an error that they lead to proves nothing.
 	Loose
+	// Retyped values rest on a condition whose other result has an unknown type, to which the CLI may convert them.
+	Retyped
 )
 
 // Error is a failure to evaluate. Its message holds no value.

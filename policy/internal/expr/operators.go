@@ -58,7 +58,7 @@ func (m *Machine) conditional(e *hclsyntax.ConditionalExpr, s *Scope) (cty.Value
 		taken, other = other, taken
 	}
 	v, err := m.Eval(taken, s)
-	rest, _ := m.discard(other, s)
+	rest, restErr := m.discard(other, s)
 	if err != nil || !v.IsKnown() || v.Type().Equals(rest.Type()) || rest.IsNull() && rest.Type() == cty.DynamicPseudoType {
 		return v, err
 	}
@@ -67,6 +67,9 @@ func (m *Machine) conditional(e *hclsyntax.ConditionalExpr, s *Scope) (cty.Value
 	if cost > mostUnifyCost || rest.Type().HasDynamicTypes() && !rest.IsWhollyKnown() || !v.IsWhollyKnown() {
 		if v.Type() != cty.String {
 			m.Taint |= Loose
+			if restErr == nil && !v.IsNull() { // a result that fails has no type in the CLIs either
+				m.Taint |= Retyped
+			}
 		}
 		return v, nil
 	}
@@ -92,6 +95,9 @@ func (m *Machine) binary(e *hclsyntax.BinaryOpExpr, s *Scope) (cty.Value, *Error
 	}
 	if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
 		m.spend(2*m.Pay(operands[0], e.SrcRange), e.SrcRange)
+		if m.equalityInDoubt(operands[0], operands[1], e.SrcRange) {
+			return cty.UnknownVal(cty.Bool), nil
+		}
 		equal, _ := safely(func() (cty.Value, error) { return operands[0].Equals(operands[1]), nil })
 		if e.Op == hclsyntax.OpNotEqual {
 			return equal.Not(), nil

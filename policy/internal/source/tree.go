@@ -130,6 +130,12 @@ func (t *Tree) List(folder string) ([]Entry, error) {
 	return entries, bare(err)
 }
 
+// IsFolder reports whether a path on a file system is a folder, or a link to one.
+func (t *Tree) IsFolder(name string) bool {
+	info, err := fs.Stat(t.in.FS, inFS(t.Abs(name)))
+	return err == nil && info.IsDir()
+}
+
 // Size returns the length of a regular file.
 func (t *Tree) Size(name string) (int, error) {
 	if t.InMemory() {
