@@ -92,7 +92,9 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 	d.checkClashes()
 	d.checkInterception()
 	d.Problems.Add(advise(d.Settings.Hooks, spec.FromPod, hook.Pod{
-		Steps: d.Steps(), Restarts: p.Spec.RestartPolicy != corev1.RestartPolicyNever, Grace: seconds(max(d.grace(), c.GracePeriodSeconds)),
+		Steps: d.Steps(), Grace: seconds(max(d.grace(), c.GracePeriodSeconds)),
+		// A failure behind a stand-in goes to the operator's program, and does not end the container.
+		Restarts: p.Spec.RestartPolicy != corev1.RestartPolicyNever && slices.ContainsFunc(d.Executors, func(e executor.Container) bool { return e.StandIn == "" }),
 	}, d.Problems))
 	if p.Spec.OS != nil && p.Spec.OS.Name == corev1.Windows {
 		d.Problems.Errorf("os.name", "tfgate's runner needs Linux; run the executor on a Linux node")

@@ -95,6 +95,7 @@ func archive(files []File) ([]byte, error) {
 			err = parents(header.Name)
 		}
 		if err == nil {
+			made[header.Name] = true
 			err = w.WriteHeader(header)
 		}
 		if err == nil {

@@ -3,7 +3,6 @@ pod:
   labels:
     pkg.crossplane.io/provider: .*provider-opentofu
   executors: [{name: package-runtime, standIn: tofu}]
-  restarts: true
 cannot:
   inherit: one pod runs every Workspace; annotate that pod's template in a DeploymentRuntimeConfig
   phases: one pod plans, applies and destroys
