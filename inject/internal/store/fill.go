@@ -79,7 +79,7 @@ func (s *Store) download(ctx context.Context, path string, fetch Fetch) (m provi
 	}
 	defer body.Close()
 	limit, sum := min(maxArchiveSize, s.MaxSize()), sha256.New()
-	size, err := writeFile(ctx, path, 0o444, io.LimitReader(body, limit+1), sum)
+	size, err := writeFile(ctx, path, 0o444, 0, io.LimitReader(body, limit+1), sum)
 	if size > limit {
 		err = provider.Errorf(provider.Refused, "its archive is over the limit of %d MiB", limit>>20)
 	}
@@ -102,6 +102,7 @@ func (s *Store) examine(ctx context.Context, p provider.Package, stage string, m
 	var target string
 	if s.Unpack {
 		target = filepath.Join(stage, cacheapi.FilesDir)
+		a.source.ReaderAt = &dropBehind{ReaderAt: a.file, drop: func(offset, length int64) { dropPages(a.file, offset, length) }}
 		if err := s.makeRoom(ctx, p, m.ArchiveSize+a.size, nil); err != nil {
 			return err
 		}

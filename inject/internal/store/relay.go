@@ -16,11 +16,14 @@ const (
 
 var chunkPool = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
-// writeFile makes a new file from in, and gives the same bytes to sum.
-func writeFile(ctx context.Context, path string, mode fs.FileMode, in io.Reader, sum io.Writer) (int64, error) {
+// writeFile makes a new file from in, and gives the same bytes to sum. expected is its size, or 0.
+func writeFile(ctx context.Context, path string, mode fs.FileMode, expected int64, in io.Reader, sum io.Writer) (int64, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return 0, err
+	}
+	if expected >= stride {
+		allocate(f, expected)
 	}
 	size, err := relay(ctx, in, sum, &writeBehind{file: f})
 	return size, errors.Join(err, f.Chmod(mode), f.Close())
@@ -71,20 +74,4 @@ func relay(ctx context.Context, in io.Reader, writers ...io.Writer) (size int64,
 		err = context.Cause(ctx)
 	}
 	return size, err
-}
-
-// writeBehind has the kernel write a file out as it grows. Dirty pages count against a container's
-// memory limit, and under cgroup v1 nothing else holds back a fast writer before it is killed.
-type writeBehind struct {
-	file             *os.File
-	written, started int64
-}
-
-func (w *writeBehind) Write(p []byte) (int, error) {
-	n, err := w.file.Write(p)
-	if w.written += int64(n); w.written-w.started >= 8<<20 {
-		startWriteback(w.file, w.started, w.written-w.started)
-		w.started = w.written
-	}
-	return n, err
 }

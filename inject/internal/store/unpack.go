@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 
 	"github.com/tfgate/tfgate/inject/internal/problem"
@@ -32,6 +34,7 @@ const (
 // An archive is a package's zip file, whose entries are known to be safe to unpack.
 type archive struct {
 	file    *os.File
+	source  rationed
 	entries []*zip.File
 	// folders are the entries that count in the h1 hash of an archive, but not in that of its files.
 	folders []provider.File
@@ -59,12 +62,14 @@ func (a *archive) list() error {
 	if err != nil {
 		return fmt.Errorf("can't be read: %w", err)
 	}
-	source := &rationed{a.file, maxDirectory}
-	z, err := zip.NewReader(source, size)
+	a.source = rationed{a.file, maxDirectory}
+	z, err := zip.NewReader(&a.source, size)
 	if err != nil {
 		return fmt.Errorf("is not a zip file that can be read: %w", err)
 	}
-	source.left = 1 << 62
+	a.source.left = 1 << 62
+	// The library's own buffer makes a system call for every 4 KiB.
+	z.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(bufio.NewReaderSize(r, 64<<10)) })
 	if len(z.File) > maxEntries {
 		return fmt.Errorf("has over %d entries", maxEntries)
 	}
@@ -143,7 +148,7 @@ func extract(ctx context.Context, entry *zip.File, dir string, f *provider.File)
 	if dir == "" {
 		f.Size, err = relay(ctx, in, sum)
 	} else if err = os.MkdirAll(filepath.Dir(target), 0o777); err == nil {
-		f.Size, err = writeFile(ctx, target, mode, in, sum)
+		f.Size, err = writeFile(ctx, target, mode, int64(entry.UncompressedSize64), in, sum)
 	}
 	f.SHA256 = hex.EncodeToString(sum.Sum(nil))
 	return err
