@@ -126,11 +126,40 @@ func measureAWS(l *lab, name string, r *report, rounds, slowRounds int) error {
 		}
 		r.atMost(prefix+"written", node[lock].writtenMB(), 1, " MB")
 	}
-	prefix := name + ", AWS, cold fill: "
-	r.atMost(prefix+"time against the CLI's own, from the mirror", cold.fillSeconds()/mirror[false].seconds(), 0.6, "x")
-	r.atMost(prefix+"time against the CLI's own, from the registry", cold.fillSeconds()/own.seconds(), 0.6, "x")
-	r.atMost(prefix+"peak memory", cold.memoryMB(), 64, " MB")
+	r.fill(name, cold, mirror[false], own)
 	return nil
+}
+
+// measureFills runs only the set-ups that the cold fill's targets need.
+func measureFills(ctx context.Context, r *report, rounds int) error {
+	l, err := newLab(ctx)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	for _, name := range []string{"tofu", "terraform"} {
+		c, err := l.cold(name, module)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		var all contest
+		mirror := all.add("network mirror, no lock file", rounds, func() (sample, error) { return c.mirror(false) })
+		own := all.add("registry, no lock file", rounds, c.registry)
+		cold := all.add("cold sidecar, no lock file", rounds, c.coldSidecar)
+		err = all.run(name+" init, AWS", rounds)
+		if c.close(); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		r.fill(name, cold, mirror, own)
+	}
+	return nil
+}
+
+func (r *report) fill(name string, cold, mirror, registry *setup) {
+	prefix := name + ", AWS, cold fill: "
+	r.atMost(prefix+"time against the CLI's own, from the mirror", cold.fillSeconds()/mirror.seconds(), 0.6, "x")
+	r.atMost(prefix+"time against the CLI's own, from the registry", cold.fillSeconds()/registry.seconds(), 0.6, "x")
+	r.atMost(prefix+"peak memory", cold.memoryMB(), 64, " MB")
 }
 
 // measureSmall compares with Terragrunt on providers that every release of it accepts.

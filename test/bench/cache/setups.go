@@ -17,7 +17,7 @@ import (
 
 const lockName = ".terraform.lock.hcl"
 
-// A cli is one of the CLIs, with warm caches of each kind.
+// A cli is one of the CLIs, with its own caches of each kind.
 type cli struct {
 	*lab
 	name, program, home string
@@ -26,16 +26,20 @@ type cli struct {
 	terragruntRefuses bool
 }
 
-func (l *lab) warm(name, module string) (c *cli, err error) {
+func (l *lab) cold(name, module string) (c *cli, err error) {
 	c = &cli{lab: l, name: name, module: module, home: l.path("home")}
 	if c.program, err = tools.Find(name); err != nil {
 		return nil, err
 	}
-	fmt.Printf("%s: warming the caches\n", name)
 	mirror := fmt.Sprintf("provider_installation {\n  network_mirror { url = %q }\n}\n", l.upstream.URL+"/mirror/")
-	if err := errors.Join(write(filepath.Join(c.home, "mirror.tfrc"), mirror), os.Mkdir(filepath.Join(c.home, "plugins"), 0o755)); err != nil {
+	return c, errors.Join(write(filepath.Join(c.home, "mirror.tfrc"), mirror), os.Mkdir(filepath.Join(c.home, "plugins"), 0o755))
+}
+
+func (l *lab) warm(name, module string) (c *cli, err error) {
+	if c, err = l.cold(name, module); err != nil {
 		return nil, err
 	}
+	fmt.Printf("%s: warming the caches\n", name)
 	if _, err := c.pluginCache(false); err != nil {
 		return nil, err
 	}
