@@ -159,3 +159,33 @@ func TestTerraformsLockFileUnderTofu(t *testing.T) {
 		w.downloads(2) // one is the plain run's
 	})
 }
+
+func TestChildModuleAsksForANewVersion(t *testing.T) {
+	each(t, current, func(w *world) {
+		p := w.pod(config{TTL: "1h"})
+		m := p.module(thing(">= 1"))
+		m.run("init")
+		w.publish("thing", "2.1.0")
+		w.upstream.PublishModule("acme/net/any", requiring("acme/thing", ">= 2.1"))
+		// The list is first read for the lock file's sake, before the module is there.
+		m.add(files{"net.tf": `module "net" { source = "acme/net/any" }`})
+		m.run("init", "-upgrade").smooth()
+		m.linked("acme/thing/2.1.0")
+	})
+}
+
+func TestOldListThatLacksTheVersion(t *testing.T) {
+	each(t, current, func(w *world) {
+		// The cache and the pod reach the registry by different ways, and the cache's fails.
+		behind, store := newWorld(w.T, w.cli).upstream, w.TempDir()
+		c := config{Proxy: behind.Proxy, CABundle: behind.CA}
+		p := w.podOn(store, c)
+		p.module(thing(">= 1")).run("init").smooth()
+		behind.SetFaults(registry.Faults{Down: true})
+		w.publish("thing", "2.1.0")
+		p.module(thing("2.1.0")).run("init").has("going on without the provider cache", "Installed acme/thing v2.1.0")
+
+		required := w.bare(store, `"cache":{"required":true}`)
+		required.module(thing("2.1.0")).fail("init").has("the platform requires the provider cache", "none of the versions known at")
+	})
+}

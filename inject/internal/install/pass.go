@@ -15,6 +15,7 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/cliconfig"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/requires"
 )
 
 // A place is how a package is put before the CLI.
@@ -42,7 +43,8 @@ type pass struct {
 	original, lock *lockfile.File
 	vouched        []provider.Package // in the store, with their h1 in lock
 	surveyed       func() error
-	pluginCache    string // the user's, if it is in use
+	needed         requires.Needs // once surveyed
+	pluginCache    string         // the user's, if it is in use
 
 	state    sync.Mutex
 	places   map[provider.Package]place

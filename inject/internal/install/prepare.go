@@ -70,7 +70,7 @@ func (p *pass) likelyKept(pkg provider.Package, needs func() requires.Needs) boo
 	if !p.flags.upgrade {
 		return true
 	}
-	newest, ok := p.guess(pkg.Address, needs(), "")
+	newest, ok := p.guess(wish{addr: pkg.Address, needs: needs()})
 	return ok && newest == pkg
 }
 
@@ -107,12 +107,12 @@ func (p *pass) survey() error {
 			p.setPlace(pkg, linked, absent != nil)
 		}
 	}
-	needs := p.needs()
-	addrs := slices.Concat(slices.Collect(maps.Keys(needs)), slices.Collect(maps.Keys(lock.Entries)), slices.Collect(maps.Keys(p.chosen)))
+	p.needed = p.needs()
+	addrs := slices.Concat(slices.Collect(maps.Keys(p.needed)), slices.Collect(maps.Keys(lock.Entries)), slices.Collect(maps.Keys(p.chosen)))
 	var all sync.WaitGroup
 	for i, addr := range addrs {
 		if slices.Index(addrs, addr) == i {
-			all.Go(func() { p.anticipate(addr, needs) })
+			all.Go(func() { p.anticipate(addr) })
 		}
 	}
 	all.Wait()
@@ -120,7 +120,7 @@ func (p *pass) survey() error {
 }
 
 // anticipate reserves only versions that the registry lists, since the CLI counts the view's as available.
-func (p *pass) anticipate(addr provider.Address, needs requires.Needs) {
+func (p *pass) anticipate(addr provider.Address) {
 	if chosen, ok := p.chosenBefore(addr); ok {
 		_ = p.reserve(chosen)
 		return
@@ -128,29 +128,18 @@ func (p *pass) anticipate(addr provider.Address, needs requires.Needs) {
 	if !p.serves(addr) || p.settled(addr) != "" {
 		return
 	}
-	pkg, ok := p.guess(addr, needs, p.lockedVersion(addr))
+	pkg, ok := p.guess(p.wishFor(addr))
 	if !ok {
 		return
 	}
-	_, needed := needs[addr]
+	_, needed := p.needed[addr]
 	if _, absent := os.Lstat(p.dir.installed(pkg)); p.reserve(pkg) == nil && needed && absent != nil && p.expects(addr) {
 		p.background.Go(func() { _, _ = p.obtain(pkg) }) // Terraform would ask for one at a time
 	}
 }
 
-// guess returns the package that the CLI will probably choose, if upstream lists one.
-func (s *session) guess(addr provider.Address, needs requires.Needs, locked string) (provider.Package, bool) {
-	pick := func(list provider.List) string {
-		if locked == "" {
-			return list.Newest(needs[addr])
-		} else if list.Has(locked) {
-			return locked
-		}
-		return ""
-	}
-	list, err := s.list(addr, func(list provider.List) bool { return pick(list) != "" })
-	pkg := provider.Package{Address: addr, Version: pick(list), Platform: provider.Platform}
-	return pkg, err == nil && !list.Lacks(pkg)
+func (p *pass) wishFor(addr provider.Address) wish {
+	return wish{addr, p.needed, p.lockedVersion(addr)}
 }
 
 // lockedVersion returns the version to which the CLI is held, if any.

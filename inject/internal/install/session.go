@@ -40,7 +40,7 @@ type session struct {
 	hosts map[string]provider.Services
 
 	background sync.WaitGroup
-	lists      memo[provider.Address, provider.List]
+	lists      memo[listKey, provider.List]
 	packages   memo[provider.Package, cacheapi.Result]
 
 	mu     sync.Mutex
@@ -125,21 +125,6 @@ func (s *session) expects(addr provider.Address) bool {
 
 func (s *session) needs() requires.Needs {
 	return requires.Root{Dir: s.dir.path, DataDir: s.dir.data, DefaultHost: s.cli.DefaultHost(), Tofu: s.cli.Tofu}.Scan()
-}
-
-// list returns a provider's versions. If wanted finds nothing in them, a release may be newer than the
-// cache's list, so upstream is asked at once.
-func (s *session) list(addr provider.Address, wanted func(provider.List) bool) (provider.List, error) {
-	return s.lists.get(addr, func() (provider.List, error) {
-		if s.cacheErr != nil {
-			return provider.List{}, s.cacheErr
-		}
-		list, err := s.cache.Versions(s.ctx, addr, false)
-		if err == nil && list.Stale == "" && wanted != nil && !wanted(list) {
-			return s.cache.Versions(s.ctx, addr, true)
-		}
-		return list, err
-	})
 }
 
 // obtain has the store hold a package, if this CLI would accept whatever vouches for it.

@@ -68,14 +68,14 @@ func (p *pass) answerVersions(q question) {
 	list := provider.List{Releases: []provider.Release{{Version: p.settled(q.addr)}}}
 	var err error
 	if list.Releases[0].Version == "" {
-		list, err = p.list(q.addr, nil)
+		list, err = p.list(p.wishFor(q.addr))
 	}
 	switch {
 	case err != nil:
 		p.passOn(q, err)
 		return
 	case list.Stale != "":
-		p.say("%v: using the versions known at %s, since %s", q.addr, list.Fetched.UTC().Format(time.DateTime+" UTC"), list.Stale)
+		p.say("%v: using the versions known at %s, since %s", q.addr, dateOf(list), list.Stale)
 	}
 	q.ResponseWriter.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(q.ResponseWriter).Encode(struct {

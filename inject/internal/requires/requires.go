@@ -1,6 +1,6 @@
 // Package requires guesses which providers a configuration needs, so that the cache can have them ready.
-// The CLI alone decides: a wrong guess costs time and nothing else. So nothing here is evaluated, and
-// nothing is an error.
+// The CLI alone decides: a wrong guess costs time, or at worst the use of an old list of versions. So nothing
+// here is evaluated, and nothing is an error.
 package requires
 
 import (
