@@ -76,6 +76,25 @@ func TestClusterCacheHeals(t *testing.T) {
 	})
 }
 
+func TestClusterCachesArchiveIsCheckedWhereAMirrorGaveNoHash(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		w.upstream.SetFaults(registry.Faults{NoMirrorHashes: true})
+		cluster := w.cluster(config{Mirrors: []mirror{{"https://mirror.example.com/mirror/"}}})
+		first := w.pod(config{ClusterURL: cluster.URL}).module(thing("1.0.0"))
+		first.run("init").smooth()
+		archive := filepath.Join(cluster.store, "v1/packages", w.host, "acme/thing/1.0.0", registry.Platform, "package.zip")
+		data, err := os.ReadFile(archive)
+		w.must(err)
+		w.must(os.Remove(archive))
+		w.write(archive, strings.ReplaceAll(string(data), "LICENSE", "LICENCE")) // no CRC covers a name
+		second := w.pod(config{ClusterURL: cluster.URL}).module(thing("1.0.0"))
+		second.run("init").smooth()
+		if second.lock() != first.lock() {
+			w.Errorf("the lock file is\n%s\nand was\n%s", second.lock(), first.lock())
+		}
+	})
+}
+
 func TestPlatformsPrivateRegistry(t *testing.T) {
 	each(t, current, func(w *world) {
 		w.upstream.SetFaults(registry.Faults{Token: "hush-hush"})

@@ -168,9 +168,11 @@ func mirrorVersion(x exchange, rel *release, a *archive) {
 		http.Error(x, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	x.sendJSON(object{"archives": object{Platform: object{
-		"url": rel.folder(x.faults) + rel.filename(Platform), "hashes": []string{h1},
-	}}})
+	link := object{"url": rel.folder(x.faults) + rel.filename(Platform)}
+	if !x.faults.NoMirrorHashes {
+		link["hashes"] = []string{h1}
+	}
+	x.sendJSON(object{"archives": object{Platform: link}})
 }
 
 func (r *Registry) module(x exchange) {

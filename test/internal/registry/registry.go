@@ -48,6 +48,8 @@ type Faults struct {
 	HoldArchive <-chan struct{}
 	// OtherPlatform publishes packages only for a platform that is not this one.
 	OtherPlatform bool
+	// NoMirrorHashes leaves the hashes out of the mirror's documents, as its protocol allows.
+	NoMirrorHashes bool
 	// FilesURL replaces the registry's own address in links to archives and checksums.
 	FilesURL string
 }
