@@ -132,6 +132,21 @@ func TestDamageHeals(t *testing.T) {
 	})
 }
 
+func TestLaterCommandsRefillTheStore(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		p := w.pod(config{})
+		m := p.module(files{"main.tf": `resource "null_resource" "a" {}`})
+		m.run("init").smooth()
+		// The next pod has the same working directory and paths, and an empty store.
+		w.must(os.RemoveAll(p.stored("hashicorp/null", "3.3.0")))
+		m.run("plan").has("null 3.3.0 came through the provider cache (miss", "1 to add")
+
+		w.must(os.RemoveAll(p.stored("hashicorp/null", "3.3.0")))
+		w.upstream.SetFaults(registry.Faults{Down: true})
+		m.fail("plan").has("is no longer in the provider cache", "run init again")
+	})
+}
+
 func TestSidecarKilledMidDownload(t *testing.T) {
 	each(t, current, func(w *world) {
 		p, hold := w.pod(config{}), make(chan struct{})

@@ -67,6 +67,20 @@ func TestReadOnlyLockFile(t *testing.T) {
 	})
 }
 
+// The CLIs check an installed provider against h1 hashes alone, and -lockfile=readonly keeps them from adding one.
+func TestReadOnlyLockFileWithoutOurH1(t *testing.T) {
+	each(t, current, func(w *world) {
+		p, f := w.pod(config{}), thing("1.2.0")
+		lock := w.lockFor(f)
+		for _, text := range []string{macLock(lock), zhOnly(lock)} {
+			for _, m := range []*module{w.plain(f.with(lockName, text)), p.module(f.with(lockName, text))} {
+				m.run("init", "-lockfile=readonly")
+				m.fail("plan").has("Required plugins are not installed", "checksums")
+			}
+		}
+	})
+}
+
 func TestWrongHashAlwaysFails(t *testing.T) {
 	each(t, all, func(w *world) {
 		p, required, f := w.pod(config{}), w.pod(config{Required: true}), thing("1.2.0")
