@@ -78,7 +78,7 @@ func TestEveryFunctionIsKnown(t *testing.T) {
 			if len(args) == 0 && signature.Variadic != nil {
 				args = []string{"var.v", "var.v"}
 			}
-			text += fmt.Sprintf("output %q { value = %s(%s) }\n", strings.ReplaceAll(name, ":", "_"), name, strings.Join(args, ", "))
+			text += fmt.Sprintf("locals { %s = %s(%s) }\n", strings.ReplaceAll(name, ":", "_"), name, strings.Join(args, ", "))
 		}
 		if result := check(t, "baseline", policy.Module{Files: files{"main.tf": []byte(text)}, Engine: engine, Whole: true}); result.Denied() {
 			t.Errorf("%s: %s", engine, result.Findings)
