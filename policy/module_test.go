@@ -248,3 +248,13 @@ func TestProviderMetaHoldsOnlyConstants(t *testing.T) {
 		expect(t, define(t, baseline), module("main.tf", "terraform {\nprovider_meta \"aws\" {\n"+body+"\n}\n}"), want)
 	}
 }
+
+func TestEachFileGetsItsFirstMistake(t *testing.T) {
+	text := "a b = 1\n" + strings.Repeat("locals {}\n", 200) + "c d = 1\n"
+	result := expect(t, define(t, baseline), module("a.tf", text, "b.tf", "", "c.tf", text), "deny syntax, deny syntax")
+	for _, f := range result.Findings {
+		if f.Line != 1 {
+			t.Errorf("not the first mistake: %s", f)
+		}
+	}
+}

@@ -41,7 +41,7 @@ Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 			}
 			// A check is short and makes much garbage. The limit holds the costliest input to what docs/policy.md says.
 			debug.SetGCPercent(400)
-			debug.SetMemoryLimit(200 << 20)
+			debug.SetMemoryLimit(160 << 20)
 			c := check{offline: webhook.Offline{Policy: policyName, Engine: policy.Engine(engine)}}
 			if c.offline.Injector, err = loadInjector(configFile); err != nil {
 				return err

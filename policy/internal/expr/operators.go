@@ -109,12 +109,31 @@ func (m *Machine) binary(e *hclsyntax.BinaryOpExpr, s *Scope) (cty.Value, *Error
 	if err = first(errA, errB); err != nil || !a.IsKnown() || !b.IsKnown() {
 		return cty.UnknownVal(e.Op.Type), err
 	}
-	v, failure := e.Op.Impl.Call([]cty.Value{a, b})
+	v, failure := arithmetic(e.Op, a, b)
 	if failure != nil {
 		return cty.DynamicVal, &Error{e.SrcRange, "this operation has no result"}
 	}
 	m.Pay(v, e.SrcRange)
 	return v, nil
+}
+
+// arithmetic applies an operator to known numbers. The commonest skip cty's function calls, which cost more than the sum.
+func arithmetic(op *hclsyntax.Operation, a, b cty.Value) (cty.Value, error) {
+	var direct func(cty.Value, cty.Value) cty.Value
+	switch op {
+	case hclsyntax.OpAdd:
+		direct = cty.Value.Add
+	case hclsyntax.OpSubtract:
+		direct = cty.Value.Subtract
+	case hclsyntax.OpMultiply:
+		direct = cty.Value.Multiply
+	}
+	if direct != nil { // it panics where infinities leave no result, and the call below says so
+		if v, _ := safely(func() (cty.Value, error) { return direct(a, b), nil }); v.IsKnown() {
+			return v, nil
+		}
+	}
+	return op.Impl.Call([]cty.Value{a, b})
 }
 
 // logical lets one decisive operand hide an error in the other, as recent releases of both CLIs do.

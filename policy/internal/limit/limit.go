@@ -44,7 +44,7 @@ var limits = [Count]struct {
 	Files:          {"file count", 5_000, "files", "split the configuration"},
 	BlockTokens:    {"block token", 250_000, "tokens", "split the block"},
 	FileTokens:     {"file token", 400_000, "tokens", "split the file"},
-	Tokens:         {"total token", 750_000, "tokens", "split the configuration"},
+	Tokens:         {"total token", 500_000, "tokens", "split the configuration"},
 	Nesting:        {"nesting", 200, "levels", "flatten it"},
 	Operators:      {"operator chain", 2_000, "operators", "split the expression into locals"},
 	NameLength:     {"name length", 1_024, "bytes", "shorten the name"},
@@ -67,7 +67,7 @@ func (l Limit) Name() string { return limits[l].name }
 // Parsing and evaluation share one second, so each token after the first freeTokens leaves fewer steps.
 const (
 	freeTokens = 400_000
-	tokenSteps = 4
+	tokenSteps = 12
 )
 
 // Stop says why a check ended early.

@@ -27,28 +27,49 @@ type parsed struct {
 	diags hcl.Diagnostics
 }
 
-// Body parses a file in native syntax.
-func (t *Text) Body() (*hclsyntax.Body, *SyntaxError) {
-	results := make([]parsed, len(t.pieces))
+// ParseAll parses the pieces of files in native syntax side by side, ready for Body.
+func ParseAll(texts []*Text) {
+	type job struct {
+		text   *Text
+		piece  int
+		failed *atomic.Int64 // one more than the index of a piece of the text that has failed
+	}
+	var jobs []job
+	for _, t := range texts {
+		t.results = make([]parsed, len(t.pieces))
+		failed := new(atomic.Int64)
+		for i := range t.pieces {
+			jobs = append(jobs, job{t, i, failed})
+		}
+	}
 	var next atomic.Int64
-	var failed atomic.Bool
 	work := func() {
-		for !failed.Load() { // pieces are taken in order, so none before a failed one is left out
-			i := int(next.Add(1)) - 1
-			if i >= len(t.pieces) {
-				return
+		for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
+			j := jobs[i]
+			if failed := int(j.failed.Load()); failed > 0 && failed <= j.piece {
+				continue // only a file's first mistake is reported
 			}
-			if results[i] = t.pieces[i].parse(); results[i].diags.HasErrors() {
-				failed.Store(true)
+			result := j.text.pieces[j.piece].parse()
+			if j.text.results[j.piece] = result; result.diags.HasErrors() {
+				j.failed.Store(int64(j.piece) + 1)
 			}
 		}
 	}
 	var parsers sync.WaitGroup
-	for range min(mostParsers, runtime.GOMAXPROCS(0), len(t.pieces)) - 1 {
+	for range min(mostParsers, runtime.GOMAXPROCS(0), len(jobs)) - 1 {
 		parsers.Go(work)
 	}
 	work()
 	parsers.Wait()
+}
+
+// Body parses a file in native syntax, unless ParseAll has.
+func (t *Text) Body() (*hclsyntax.Body, *SyntaxError) {
+	if t.results == nil {
+		ParseAll([]*Text{t})
+	}
+	results := t.results
+	t.results = nil
 	return t.join(results)
 }
 

@@ -59,6 +59,13 @@ func hostileInputs() []hostile {
 	nested := func(i int) string { return repeat("m/", i) + "main.tf" }
 	text := func(s string) func() string { return func() string { return s } }
 	const megabyte = `big = format("%1000000s", "")`
+	loopsAfter := func(elements ...int) func() map[string][]byte {
+		return func() map[string][]byte {
+			files := many(len(elements), numbered, func(i int) string { return fmt.Sprintf("locals { a%d = [%s] }", i, repeat("1,", elements[i])) })()
+			files["main.tf"] = forever("", "i * j + k")()["main.tf"]
+			return files
+		}
+	}
 	return []hostile{
 		{"large file", "file size limit", file("main.tf", func() string { return repeat("# comment\n", 500_000) })},
 		{"many files", "file count limit", many(5_001, numbered, func(int) string { return "" })},
@@ -105,11 +112,8 @@ func hostileInputs() []hostile {
 		{"join", "value size limit", value("join(local.big, range(1000))\n  " + megabyte)},
 		{"regular expression", "evaluation limit", value(`regexall("(?: {900}){1}x| ", local.big)` + "\n  " + megabyte)},
 		{"loops", "evaluation limit", forever("", "1")},
-		{"loops after many tokens", "evaluation limit", func() map[string][]byte {
-			files := many(3, numbered, func(i int) string { return fmt.Sprintf("locals { a%d = [%s] }", i, repeat("1,", 124_000)) })()
-			files["main.tf"] = forever("", "i * j + k")()["main.tf"]
-			return files
-		}},
+		{"loops after many tokens", "evaluation limit", loopsAfter(124_000, 124_000)}, // just within the total token limit
+		{"loops after free tokens", "evaluation limit", loopsAfter(124_000, 76_000)},  // as many as cost no steps
 		{"loops of sums", "evaluation limit", forever("", "i * j + k")},
 		{"loops of fractions", "evaluation limit", forever("", `"x${k / 7}"`)},
 		{"loops of small numbers", "evaluation limit", forever("", `"x${1e-399}"`)},
