@@ -3,8 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -48,18 +46,30 @@ func TestCacheInThePod(t *testing.T) {
 	inOrder(t, team.succeed(cachedPod(initAndApply)), "from the cluster cache", "1 added")
 }
 
+func TestFiftyColdInitsMakeOneDownload(t *testing.T) {
+	team := newTenant(t, nil)
+	team.module(`resource "local_file" "f" { filename = "f" }`) // no other test uses this provider
+	before := node.Registry.Count(registry.Archive)
+	var pods []*corev1.Pod
+	for range 5 {
+		pods = append(pods, team.start(cachedPod("for i in $(seq 10); do (mkdir $i && cp main.tf $i && tofu -chdir=$i init) & done; wait")))
+	}
+	logs := ""
+	for _, pod := range pods {
+		logs += team.succeeded(team.finish(pod))
+	}
+	if got := strings.Count(logs, "has been successfully initialized"); got != 50 {
+		t.Errorf("%d inits succeeded:\n%s", got, logs)
+	}
+	if got := node.Registry.Count(registry.Archive) - before; got != 1 {
+		t.Errorf("there were %d downloads, want 1", got)
+	}
+}
+
 func TestCacheOnAClaim(t *testing.T) {
 	reconfigure(t, platformConfig+"cache: {claimName: providers, clusterURL: null}")
-	team, dir := newTenant(t, nil), filepath.Join(node.Dir, "claim")
-	if err := os.Mkdir(dir, 0o777); err != nil || os.Chmod(dir, 0o777) != nil {
-		t.Fatalf("making %s: %v", dir, err)
-	}
-	team.kubectl(fmt.Sprintf(`
-{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":%[1]q},
- "spec":{"capacity":{"storage":"1Gi"},"accessModes":["ReadWriteMany"],"hostPath":{"path":%[2]q},"claimRef":{"namespace":%[1]q,"name":"providers"}}}
-{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"providers"},
- "spec":{"resources":{"requests":{"storage":"1Gi"}},"accessModes":["ReadWriteMany"],"storageClassName":"","volumeName":%[1]q}}`,
-		team.namespace, dir), "create", "-f", "-")
+	team := newTenant(t, nil)
+	team.claim("providers")
 	team.module(cachedModule)
 	as := func(user int64) *corev1.Pod {
 		pod := cachedPod(initAndApply)
@@ -96,15 +106,7 @@ func TestCacheOnTheNode(t *testing.T) {
 	if slices.ContainsFunc(lasting.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == "tfgate-cache" }) {
 		t.Error("the pod got a sidecar, which the node store doesn't need")
 	}
-	says := func(text string) {
-		t.Helper()
-		team.await(func() error {
-			if logs := team.logs(lasting); !strings.Contains(logs, text) {
-				return fmt.Errorf("no %q in:\n%s", text, logs)
-			}
-			return nil
-		})
-	}
+	says := func(text string) { team.awaitLog(lasting, text) }
 	says("waiting")
 	inOrder(t, team.logs(lasting), "(miss", "from the cluster cache", "Read-only", "Read-only")
 

@@ -3,8 +3,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,21 +100,6 @@ esac`))
 		logs += tenant.succeed(tenant.shape("galleybytes", "STEP", task, "OWNER", uid))
 	}
 	inOrder(t, logs, "provider cache", "saw init", "1 to add", "saw apply", "Apply complete!")
-}
-
-// claim makes a PersistentVolumeClaim on a folder of the node that anyone can write to.
-func (t tenant) claim(name string) {
-	t.Helper()
-	dir := filepath.Join(node.Dir, "claim-"+t.namespace)
-	if err := os.Mkdir(dir, 0o777); err != nil || os.Chmod(dir, 0o777) != nil {
-		t.Fatalf("making %s: %v", dir, err)
-	}
-	t.kubectl(fmt.Sprintf(`
-{"apiVersion":"v1","kind":"PersistentVolume","metadata":{"name":%[1]q},
- "spec":{"capacity":{"storage":"1Gi"},"accessModes":["ReadWriteMany"],"hostPath":{"path":%[2]q},"claimRef":{"namespace":%[1]q,"name":%[3]q}}}
-{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":%[3]q},
- "spec":{"resources":{"requests":{"storage":"1Gi"}},"accessModes":["ReadWriteMany"],"storageClassName":"","volumeName":%[1]q}}`,
-		t.namespace, dir, name), "create", "-f", "-")
 }
 
 func TestTofuController(t *testing.T) {

@@ -146,7 +146,8 @@ func CheckOwner(c *config.Config, s Scene) OwnerCheck {
 	if at := spec.PhaseOnly(asked(layers)); at != "" && op.Cannot.Phases != "" && op.Cannot.Inherit == "" {
 		problems.Errorf(at, "volumes for one phase can't work under %s: %s; add them for every phase", op.Name, op.Cannot.Phases)
 	}
-	check.Problems = append(problems, advise(merged.Hooks, spec.FromResource, facts, problems)...)
+	problems.Add(advise(merged.Hooks, spec.FromResource, facts, problems))
+	check.Problems = problems
 	check.AddsFiles = slices.ContainsFunc(check.Mounts, policy.IsSource) ||
 		slices.ContainsFunc(merged.Hooks, func(h spec.Item[hook.Spec]) bool { return h.Value.At(hook.PreStart) || h.Value.At(hook.PreInit) })
 	return check

@@ -25,5 +25,6 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 func (m *memo[K, V]) fail(key K, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.answers[key] = func() (V, error) { return *new(V), err }
+	var none V
+	m.answers[key] = func() (V, error) { return none, err }
 }

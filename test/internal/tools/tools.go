@@ -65,7 +65,7 @@ func Plugins() string { return filepath.Join(Dir(), "main", "plugins") }
 // Build compiles one of the project's commands, such as "tfgate-runner", into dir, and returns its path.
 func Build(dir, command string) (string, error) {
 	out := filepath.Join(dir, command)
-	cmd := exec.Command("go", "build", "-o", out, "./cmd/"+command)
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", out, "./cmd/"+command)
 	cmd.Dir = Root()
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if text, err := cmd.CombinedOutput(); err != nil {

@@ -17,24 +17,24 @@ func (c *call) plan() outcome {
 		file := within(c.dir, c.parsed.Out)
 		result := c.perform()
 		if !result.ok {
-			return c.after(cli.Plan, result, nil)
+			return c.afterPlan(result, nil)
 		}
 		digest, _ := planfile.Digest(file) // a plan that can't be read again is checked when it is applied
 		if len(c.Pod.HooksAt(hook.PostPlan)) > 0 {
 			// Until the hooks have passed it, in case this process is killed.
 			c.remember(digest, planRecord{Checked: true, Destroy: c.parsed.Destroy, Rejected: true})
 		}
-		result = c.after(cli.Plan, result, &shownPlan{file: file})
+		result = c.afterPlan(result, &shownPlan{file: file})
 		c.remember(digest, planRecord{Checked: true, Destroy: c.parsed.Destroy, Rejected: !result.ok})
 		return result
 	}
 	for _, spec := range c.Pod.HooksAt(hook.PostPlan) {
 		if spec.RunsAfter(true) {
 			plan, result := c.planPrivately(c.parsed.Succeeded)
-			return c.after(cli.Plan, result, plan)
+			return c.afterPlan(result, plan)
 		}
 	}
-	return c.after(cli.Plan, c.perform(), nil)
+	return c.afterPlan(c.perform(), nil)
 }
 
 // planPrivately saves the call's plan where only its hooks see it. The plan is nil if that failed.
@@ -61,11 +61,11 @@ func (c *call) rewrittenEnv() environ.Env { return c.cliEnv().Without(c.parsed.A
 func (c *call) planThenApply() outcome {
 	plan, result := c.planPrivately(func(code int) bool { return code == 0 || code == 2 })
 	if !result.ok {
-		return c.after(cli.Plan, result, nil)
+		return c.afterPlan(result, nil)
 	}
 	saysChanges := result.code == 2
 	digest, _ := planfile.Digest(plan.file) // if there is no file, the hooks and the apply say so
-	if result = c.after(cli.Plan, success, plan); !result.ok {
+	if result = c.afterPlan(success, plan); !result.ok {
 		return result
 	}
 	// A saved plan is applied with no question asked, so the question is asked here.

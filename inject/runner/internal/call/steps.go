@@ -88,9 +88,9 @@ func (c *call) judgeHook(spec hook.Spec, point hook.Point, err error) outcome {
 	return outcome{code: 1} // never the hook's own code: a 2 would pass for a plan with changes
 }
 
-// after runs a step's post hooks. plan is set when there is one for them to see.
-func (c *call) after(step cli.Step, result outcome, plan *shownPlan) outcome {
-	return c.runPost(c.Pod.HooksAt(hook.After(step)), step, result, plan)
+// afterPlan runs the post-plan hooks. plan is set when there is one for them to see.
+func (c *call) afterPlan(result outcome, plan *shownPlan) outcome {
+	return c.runPost(c.Pod.HooksAt(hook.PostPlan), cli.Plan, result, plan)
 }
 
 func (c *call) runPost(specs []hook.Spec, step cli.Step, ofStep outcome, plan *shownPlan) outcome {
