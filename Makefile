@@ -17,9 +17,10 @@ demo: ## start a local cluster, install tfgate and show it at work
 	@echo "Compiling; the first time takes a few minutes."
 	@go run ./test/demo
 
+# -count=1, because Go's cache of results does not see the programs and manifests that tests start.
 test: ## run every test: units, the real CLIs, a real API server and real pods
 	@test/tools/install test
-	go test -timeout 20m ./...
+	go test -count=1 -timeout 20m ./...
 
 lint: ## type-check and lint all code
 	@test/tools/install lint

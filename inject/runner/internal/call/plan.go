@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/runner/internal/environ"
 	"github.com/tfgate/tfgate/inject/runner/internal/planfile"
