@@ -20,7 +20,7 @@ demo: ## start a local cluster, install tfgate and show it at work
 # -count=1, because Go's cache of results does not see the programs and manifests that tests start.
 test: ## run every test: units, the real CLIs, a real API server and real pods
 	@test/tools/install test
-	go test -count=1 -timeout 20m ./...
+	go test -count=1 -parallel 4 -timeout 20m ./...
 
 lint: ## type-check and lint all code
 	@test/tools/install lint

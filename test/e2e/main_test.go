@@ -62,7 +62,10 @@ func run(m *testing.M) (code int, err error) {
 	if err := operators.InstallCRDs(ctx, node.Client); err != nil {
 		return 0, err
 	}
-	return m.Run(), nil
+	if code = m.Run(); code != 0 {
+		fmt.Print(node.LastWords())
+	}
+	return code, nil
 }
 
 // reconfigure installs another configuration, and components, for the length of one test that is not parallel.

@@ -108,6 +108,14 @@ func (c *Cluster) Stop() {
 	c.closers = nil
 }
 
+// LastWords returns the end of each component's log, since Stop removes them.
+func (c *Cluster) LastWords() string {
+	tail := exec.Command("sh", "-c", "tail -n 15 log/*.log | cut -c1-300")
+	tail.Dir = c.Dir
+	out, _ := tail.CombinedOutput() // whatever it printed is the answer
+	return string(out)
+}
+
 func (c *Cluster) kubeconfig(address, token string) []byte {
 	return fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Config","current-context":"node",
 "clusters":[{"name":"node","cluster":{"server":"https://%s","certificate-authority":%q}}],

@@ -15,7 +15,7 @@ await() {
   tail -n 5 "$STATE"/log/*.log >&2
   return 1
 }
-daemon() { "$@" </dev/null >"$STATE/log/$1.log" 2>&1 & }
+daemon() { { "$@" </dev/null >"$STATE/log/$1.log" 2>&1 || echo "$1 exited with $?: $(grep -m1 -A12 -E '^(panic|fatal)' "$STATE/log/$1.log")" >&2; } & }
 
 # The node gets a cgroup of its own in each hierarchy, so that those of its pods can be removed with it.
 make_cgroups() {
@@ -136,6 +136,8 @@ kind: KubeletConfiguration
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 cgroupDriver: cgroupfs
 cgroupsPerQOS: false
+# Without a cgroup for each pod, the resizing code crashes the kubelet when a pod is deleted by force.
+featureGates: {InPlacePodVerticalScaling: false}
 enforceNodeAllocatable: []
 failSwapOn: false
 resolvConf: ""
