@@ -3,6 +3,8 @@ export TFGATE_TOOLS
 # One set of build settings for the image, the tests and the linter, so that they share compiled packages.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
+# The linter's cache holds paths, so with -trimpath two checkouts must not share one.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
 BENCH ?= admission policy cache runner
 ARCH ?= $(shell go env GOARCH)
