@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // Programs in tfgate's image.
@@ -57,6 +58,8 @@ type Settings struct {
 	Mandatory []string `json:"mandatory,omitempty"`
 	// Cache is nil when the pod has no provider cache.
 	Cache *install.Settings `json:"cache,omitempty"`
+	// Share is nil unless the runner is to start the cache's providers.
+	Share *provider.Sharing `json:"share,omitempty"`
 	// Policy is the namespace's policy, for policy.Decode.
 	Policy json.RawMessage `json:"policy,omitempty"`
 	// Mounts are the paths of the injected volumes, which file functions may read.

@@ -94,6 +94,11 @@ func restrain(c *config.Config, op *operators.Operator, m *spec.Merged) problem.
 	if why == "" && c.Cache.Store != install.NodeStore {
 		why, remedy = op.Cannot.Sidecar, "ask the platform team for the node store"
 	}
+	if why != "" && m.Share != nil {
+		if m.Share = nil; m.ShareAsked != "" {
+			problems.Errorf(m.ShareAsked, "sharing needs the cache, which can't work under %s: %s; %s", op.Name, why, remedy)
+		}
+	}
 	if why != "" && m.Cache {
 		if m.Cache = false; m.CacheAsked != "" {
 			problems.Errorf(m.CacheAsked, "the cache can't work under %s: %s; %s", op.Name, why, remedy)

@@ -138,7 +138,7 @@ func (d *Decision) runnerSettings() ([]byte, error) {
 	settings.LongLived = cmp.Or(d.Pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 	settings.EitherEngine = slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.StandIn == operators.EitherEngine })
 	if d.Settings.Cache {
-		settings.Cache = new(d.config.Cache.Settings())
+		settings.Cache, settings.Share = new(d.config.Cache.Settings()), d.Settings.Share
 	}
 	return json.Marshal(settings)
 }

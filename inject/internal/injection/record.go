@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -103,6 +104,9 @@ func (d *Decision) Explain() []string {
 		lines = append(lines, "provider cache: off")
 	} else {
 		lines = append(lines, "provider cache: "+r.Store+" store")
+	}
+	if share := d.Settings.Share; share != nil {
+		lines = append(lines, "shared providers: "+cmp.Or(strings.Join(share.Only, ", "), "all"))
 	}
 	return append(lines, "policy: "+r.Policy)
 }

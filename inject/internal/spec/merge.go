@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // An Origin is who wrote a layer of settings.
@@ -44,6 +45,9 @@ type Merged struct {
 	Cache   bool
 	// CacheAsked is the path of the setting that chose Cache, unless that is only a default.
 	CacheAsked string
+	// Share is nil unless providers are shared, and ShareAsked is like CacheAsked.
+	Share      *provider.Sharing
+	ShareAsked string
 }
 
 // Merge joins layers for one phase. The mandatory layers must come first. Among the others, a later
@@ -55,6 +59,7 @@ func Merge(layers []Layer, phase Phase, podVolumes []corev1.Volume, cacheByDefau
 	var problems problem.List
 	m := Merged{Cache: cacheByDefault}
 	m.mergeCache(layers, &problems)
+	m.mergeShare(layers, &problems)
 	for _, l := range layers {
 		m.Hooks = add(m.Hooks, l.Hooks, l.Origin, l.Path+"hooks", "hook", &problems, func(h *hook.Spec) string { return h.Name })
 	}

@@ -3,6 +3,7 @@ package spec
 import (
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // Settings are the three things that a pod, a profile or the platform can ask for.
@@ -22,23 +23,10 @@ func (s *Settings) Validate(path string) problem.List {
 
 // Providers say where an executor's providers come from.
 type Providers struct {
-	Cache *bool           `json:"cache"`
-	Share share           `json:"share"`
-	Local []localProvider `json:"local"`
-}
-
-// share is written as a boolean or as a list of provider addresses.
-type share struct {
-	all  bool
-	some []string
-}
-
-// Variant implements decode.Union.
-func (s *share) Variant(list bool) any {
-	if list {
-		return &s.some
-	}
-	return &s.all
+	Cache     *bool              `json:"cache"`
+	Share     share              `json:"share"`
+	Handshake provider.Handshake `json:"handshake"`
+	Local     []localProvider    `json:"local"`
 }
 
 type localProvider struct {
@@ -48,10 +36,7 @@ type localProvider struct {
 }
 
 func (p *Providers) validate(path string) problem.List {
-	var problems problem.List
-	if p.Share.all || len(p.Share.some) > 0 {
-		problems.Warnf(path+".share", "this release shares no provider processes; the CLI starts its own, with the same result")
-	}
+	problems := p.validateShare(path)
 	if len(p.Local) > 0 {
 		problems.Errorf(path+".local", "this release installs no local providers; mount the provider with %s, "+
 			"and name it in a filesystem_mirror of your CLI configuration", KeyVolumes)

@@ -1,0 +1,52 @@
+package call
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/install"
+)
+
+func (c *call) cacheRequest() (install.Request, error) {
+	request := install.Request{
+		Settings: *c.Pod.Settings.Cache, Engine: c.engine(), Args: c.Args, InitArgs: c.parsed.Args, Dir: c.dir, Env: c.cliEnv(),
+		StoreDir: c.Pod.StoreDir, ScratchDir: c.Pod.RunDir, Log: os.Stderr,
+	}
+	gate, err := c.gate()
+	if gate != nil {
+		request.Allow = gate.Policy.AllowsProvider
+	}
+	return request, err
+}
+
+// restoreProviders mends the folder's links into the store, once, since init may have run in another pod.
+func (c *call) restoreProviders(l launch) {
+	needsNone := c.parsed.Inert || c.parsed.Step == cli.Init || slices.Contains([]string{"", "version", "fmt"}, c.parsed.Subcommand)
+	if c.restored || c.Pod.Settings.Cache == nil || needsNone || slices.Equal(l.args, []string{"version"}) {
+		return
+	}
+	c.restored = true
+	if request, err := c.cacheRequest(); err == nil { // a policy that can't be read is reported where it is applied
+		install.Restore(c.stop.ctx, request)
+	}
+}
+
+func (c *call) initFromCache() outcome {
+	request, err := c.cacheRequest()
+	if err != nil {
+		return c.fail(err)
+	}
+	code, err := install.Init(c.stop.ctx, request, func(run install.Run) (int, error) {
+		process, err := c.launch(launch{args: run.Args, env: run.Env, stdout: run.Stdout, stderr: run.Stderr})
+		if err != nil {
+			return 0, err
+		}
+		return process.Wait(), nil
+	})
+	if err != nil {
+		return c.fail(fmt.Errorf("%s: %w", c.title(), err))
+	}
+	return c.judge(code, fmt.Sprintf("exited with code %d", code), c.parsed.Succeeded)
+}

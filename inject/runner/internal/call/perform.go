@@ -1,0 +1,22 @@
+package call
+
+import "github.com/tfgate/tfgate/inject/internal/cli"
+
+// perform runs the call as it was made, through the policy and the cache.
+func (c *call) perform() outcome {
+	if err := c.admit(); err != nil {
+		return c.fail(err)
+	}
+	if c.parsed.Step == cli.Init && c.Pod.Settings.Cache != nil {
+		return c.initFromCache()
+	}
+	return c.runAsCalled()
+}
+
+// runAsCalled runs the CLI with the caller's own arguments, but for the pipes that have been read.
+func (c *call) runAsCalled() outcome {
+	if len(c.piped.copies) > 0 {
+		return c.runCLI(c.parsed.Words(), c.rewrittenEnv(), c.parsed.Succeeded)
+	}
+	return c.runCLI(c.Args, c.cliEnv(), c.parsed.Succeeded)
+}
