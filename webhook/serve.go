@@ -11,7 +11,6 @@ import (
 	"strconv"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -37,6 +36,8 @@ type Options struct {
 	Namespace string
 	// Names are the host names or addresses in the certificate. None gives the Service's.
 	Names []string
+	// CertDir, if set, holds tls.crt and tls.key, which something else keeps. The server then touches no Secret and no registration.
+	CertDir string
 	// The addresses to listen on, as host:port.
 	Address, HealthAddress, MetricsAddress string
 	Log                                    *slog.Logger
@@ -53,7 +54,13 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	if len(o.Names) == 0 {
 		keeper.Names = []string{"tfgate." + o.Namespace + ".svc"}
 	}
-	mgr, err := newManager(cluster, o, keeper)
+	var certificate certificateSource = keeper
+	if o.CertDir != "" {
+		if certificate, err = reload.NewCertificate(o.CertDir, o.Log); err != nil {
+			return err
+		}
+	}
+	mgr, err := newManager(cluster, o, certificate)
 	if err != nil {
 		return err
 	}
@@ -78,19 +85,17 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	server.Register("/mutate", &admission.Webhook{Handler: observer.Observe("mutate", handlers.Mutate)})
 	server.Register("/validate", &admission.Webhook{Handler: observer.Observe("validate", handlers.Validate)})
 
-	expiry := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "tfgate_certificate_expiry_timestamp_seconds", Help: "When the serving certificate ends.",
-	}, keeper.Expiry)
+	observeCertificate(certificate, metrics.Registry)
 	if err := errors.Join(
-		mgr.Add(keeper), mgr.Add(reloader), metrics.Registry.Register(expiry),
-		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("certificate", keeper.Ready),
+		mgr.Add(certificate), mgr.Add(reloader),
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("certificate", certificate.Ready),
 	); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
 }
 
-func newManager(cluster *rest.Config, o Options, keeper *certs.Keeper) (manager.Manager, error) {
+func newManager(cluster *rest.Config, o Options, certificate certificateSource) (manager.Manager, error) {
 	host, portText, _ := net.SplitHostPort(o.Address)
 	port, err := strconv.Atoi(portText)
 	if err != nil || port <= 0 {
@@ -99,7 +104,10 @@ func newManager(cluster *rest.Config, o Options, keeper *certs.Keeper) (manager.
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS = -1 // an admission must not queue behind others; the API server has its own fairness
 
-	watched := certs.Watched(o.Namespace)
+	watched := map[client.Object]cache.ByObject{}
+	if o.CertDir == "" {
+		watched = certs.Watched(o.Namespace)
+	}
 	watched[handler.NamespaceMetadata()] = cache.ByObject{Transform: func(object any) (any, error) {
 		if namespace, ok := object.(*metav1.PartialObjectMetadata); ok {
 			namespace.Annotations, namespace.ManagedFields = nil, nil
@@ -112,7 +120,7 @@ func newManager(cluster *rest.Config, o Options, keeper *certs.Keeper) (manager.
 		HealthProbeBindAddress: o.HealthAddress,
 		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
 		WebhookServer: webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){func(c *tls.Config) {
-			c.GetCertificate = keeper.GetCertificate
+			c.GetCertificate = certificate.GetCertificate
 			c.MinVersion = tls.VersionTLS12
 			// With HTTP/2 an API server sends all its requests down one connection, to one replica.
 			c.NextProtos = []string{"http/1.1"}

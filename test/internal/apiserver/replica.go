@@ -22,8 +22,8 @@ type Replica struct {
 	logFile         string
 }
 
-// StartReplica starts a replica without waiting for it.
-func (s *Server) StartReplica() (*Replica, error) {
+// StartReplica starts a replica without waiting for it. Any flags replace those that have it issue its own certificate.
+func (s *Server) StartReplica(flags ...string) (*Replica, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	addresses, err := freeAddresses(3)
@@ -37,7 +37,11 @@ func (s *Server) StartReplica() (*Replica, error) {
 	defer log.Close()
 	r := &Replica{Address: addresses[0], health: addresses[1], metrics: addresses[2], logFile: log.Name()}
 	r.cmd = exec.Command(s.Binary, "serve", "--debug", "--config", s.ConfigFile, "--kubeconfig", filepath.Join(s.dir, "replica.kubeconfig"),
-		"--certificate-name", "127.0.0.1", "--address", r.Address, "--health-address", r.health, "--metrics-address", r.metrics)
+		"--address", r.Address, "--health-address", r.health, "--metrics-address", r.metrics)
+	if len(flags) == 0 {
+		flags = []string{"--certificate-name", "127.0.0.1"}
+	}
+	r.cmd.Args = append(r.cmd.Args, flags...)
 	r.cmd.Env, r.cmd.Stderr = []string{}, log
 	if err := r.cmd.Start(); err != nil {
 		return nil, err

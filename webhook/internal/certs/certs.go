@@ -48,6 +48,7 @@ type Keeper struct {
 	Log   *slog.Logger
 
 	current atomic.Pointer[identity]
+	failing atomic.Bool
 	// pending is a CA that is registered but not yet in use, and due is when it may be.
 	pending *x509.Certificate
 	due     time.Time
@@ -81,13 +82,8 @@ func (k *Keeper) Ready(*http.Request) error {
 	return err
 }
 
-// Expiry returns when the certificate in use ends, in seconds since 1970, or 0 if there is none.
-func (k *Keeper) Expiry() float64 {
-	if id := k.current.Load(); id != nil {
-		return float64(id.serving.Leaf.NotAfter.Unix())
-	}
-	return 0
-}
+// InStep reports whether the last pass left the Secret and the registrations as they should be.
+func (k *Keeper) InStep() bool { return !k.failing.Load() }
 
 // Start keeps the Secret and the registrations right until ctx ends.
 func (k *Keeper) Start(ctx context.Context) error {
@@ -113,6 +109,7 @@ func (k *Keeper) Start(ctx context.Context) error {
 	for reported := ""; ; {
 		next, err := k.Sync(ctx, time.Now())
 		lostRace := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+		k.failing.Store(err != nil && !lostRace)
 		if err == nil {
 			reported = ""
 		} else if !lostRace && ctx.Err() == nil && err.Error() != reported {

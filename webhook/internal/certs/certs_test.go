@@ -113,8 +113,8 @@ func TestRenewal(t *testing.T) {
 	if now := w.secret(); bytes.Equal(now.Data["tls.crt"], first.Data["tls.crt"]) || !bytes.Equal(now.Data["ca.crt"], first.Data["ca.crt"]) {
 		t.Error("after two thirds of a year, the certificate alone must be new")
 	}
-	if want := start.AddDate(0, 9, 0).Add(servingLife).Unix(); a.Expiry() != float64(want) {
-		t.Errorf("the expiry is %v, not %v", a.Expiry(), want)
+	if want := start.AddDate(0, 9, 0).Add(servingLife); !a.current.Load().serving.Leaf.NotAfter.Equal(want) {
+		t.Errorf("the certificate does not end on %v", want)
 	}
 
 	w.settle(start.AddDate(7, 0, 0), a, b)

@@ -1,14 +1,11 @@
-// Package reload keeps the configuration in force in step with its file.
+// Package reload keeps the configuration, and a certificate that others issue, in step with their files.
 package reload
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -16,28 +13,15 @@ import (
 	"github.com/tfgate/tfgate/inject"
 )
 
-// The file is polled, which sees every way of replacing it, the kubelet's swap of a link included.
-const interval = 500 * time.Millisecond
-
 // A Reloader holds the injector of the last good configuration.
 type Reloader struct {
 	path    string
 	log     *slog.Logger
 	current atomic.Pointer[inject.Injector]
-	// judged is the reading last acted on, and previous the one from the last poll.
-	judged, previous reading
+	file    files
 
 	valid   prometheus.Gauge
 	reloads *prometheus.CounterVec
-}
-
-type reading struct {
-	content []byte
-	failure string
-}
-
-func (r reading) equal(other reading) bool {
-	return r.failure == other.failure && bytes.Equal(r.content, other.content)
 }
 
 // New loads the file at path, or the defaults if path is empty. There is no last good one yet, so a bad file is an error.
@@ -54,10 +38,11 @@ func New(path string, log *slog.Logger, registry prometheus.Registerer) (*Reload
 	}
 	r.reloads.WithLabelValues("applied")
 	r.reloads.WithLabelValues("refused")
+	r.file.judged.contents = [][]byte{nil}
 	if path != "" {
-		r.judged = r.read()
+		r.file = openFiles(path)
 	}
-	if err := r.apply(r.judged); err != nil {
+	if err := r.apply(r.file.judged); err != nil {
 		return nil, fmt.Errorf("configuration %s:\n%w", path, err)
 	}
 	return r, nil
@@ -68,29 +53,17 @@ func (r *Reloader) Injector() *inject.Injector { return r.current.Load() }
 
 // Start follows the file until ctx ends.
 func (r *Reloader) Start(ctx context.Context) error {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for r.path != "" {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-			r.poll()
-		}
+	if r.path != "" {
+		follow(ctx, r.poll)
 	}
 	return nil
 }
 
-// poll acts on a change only when it reads the same twice: half a file can be valid, and lack the mandatory settings.
 func (r *Reloader) poll() {
-	now := r.read()
-	settled := now.equal(r.previous)
-	r.previous = now
-	if !settled || now.equal(r.judged) {
+	if !r.file.changed() {
 		return
 	}
-	r.judged = now
-	if err := r.apply(now); err != nil {
+	if err := r.apply(r.file.judged); err != nil {
 		r.valid.Set(0)
 		r.reloads.WithLabelValues("refused").Inc()
 		r.log.Error("configuration refused; the last good one stays in force", "path", r.path, "error", err.Error())
@@ -100,19 +73,11 @@ func (r *Reloader) poll() {
 	r.log.Info("configuration reloaded", "path", r.path)
 }
 
-func (r *Reloader) read() reading {
-	content, err := os.ReadFile(r.path)
-	if err != nil {
-		return reading{failure: err.Error()}
-	}
-	return reading{content: content}
-}
-
 func (r *Reloader) apply(file reading) error {
 	if file.failure != "" {
 		return fmt.Errorf("can't be read: %s", file.failure)
 	}
-	injector, err := inject.New(file.content)
+	injector, err := inject.New(file.contents[0])
 	if err == nil {
 		r.current.Store(injector)
 		r.valid.Set(1)
