@@ -158,17 +158,20 @@ func (in *Injector) decide(ctx context.Context, podJSON []byte, s Surroundings) 
 	if err != nil {
 		return a, err
 	}
-	var scene injection.Scene
+	var (
+		scene   injection.Scene
+		refused bool
+	)
 	op := in.config.Described.Recognise(p)
 	switch {
 	case op != nil:
-		scene, err = in.operatorScene(ctx, s, &a, op, p)
+		scene, refused, err = in.operatorScene(ctx, s, &a, op, p)
 	case len(spec.Keys(p.Metadata.Annotations)) > 0:
 		scene, err = in.scene(ctx, s, &a, s.Namespace)
 	default:
 		return a, nil
 	}
-	if err != nil || scene.Policy == nil {
+	if err != nil || refused {
 		return a, err
 	}
 	scene.Operator = op

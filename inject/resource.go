@@ -124,40 +124,43 @@ func find(ctx context.Context, s Surroundings, r *operators.Resource, claim oper
 }
 
 // operatorScene follows an operator's pod to its resource, whose namespace then chooses the policy.
-// It returns a scene with no policy for a pod that is refused outright.
-func (in *Injector) operatorScene(ctx context.Context, s Surroundings, a *Answer, op *operators.Operator, p *pod.Pod) (injection.Scene, error) {
+// A pod that is refused outright has no scene, and the answer says why.
+func (in *Injector) operatorScene(ctx context.Context, s Surroundings, a *Answer, op *operators.Operator, p *pod.Pod) (scene injection.Scene, refused bool, err error) {
 	var problems problem.List
 	defer func() { a.add(problems) }()
 	object, err := findOwner(ctx, s, op, p, &problems)
 	if err != nil {
-		return injection.Scene{}, err
+		return scene, false, err
 	}
 	if object == nil {
-		return in.scene(ctx, s, a, s.Namespace)
+		scene, err = in.scene(ctx, s, a, s.Namespace)
+		return scene, false, err
 	}
 	owner := &corev1.ObjectReference{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID}
 	home := cmp.Or(object.Namespace, s.Namespace)
 	if home == s.Namespace || s.Namespace == op.Namespace {
-		scene, err := in.scene(ctx, s, a, home, s.Namespace)
+		scene, err = in.scene(ctx, s, a, home, s.Namespace)
 		scene.Owner = &injection.Owner{Title: object.Kind + "/" + object.Name + " ", Annotations: object.Annotations, Elsewhere: home != s.Namespace}
 		a.Owner = owner
-		return scene, err
+		return scene, false, err
 	}
 	// The claim is not believed. Where believing it would make a difference, going on would leave that out in silence.
 	claimed, claimedErr := in.scene(ctx, s, new(Answer), home, s.Namespace)
-	own, err := in.scene(ctx, s, new(Answer), s.Namespace)
+	var own Answer
+	scene, err = in.scene(ctx, s, &own, s.Namespace)
 	if err = errors.Join(err, claimedErr); err != nil {
-		return own, err
+		return scene, false, err
 	}
-	if len(spec.Keys(object.Annotations)) == 0 && in.config.SameTerms(claimed.Namespaces, own.Namespaces) && injection.SamePolicy(claimed.Policy, own.Policy) {
-		return in.scene(ctx, s, a, s.Namespace)
+	if len(spec.Keys(object.Annotations)) == 0 && in.config.SameTerms(claimed.Namespaces, scene.Namespaces) && injection.SamePolicy(claimed.Policy, scene.Policy) {
+		a.Findings = append(a.Findings, own.Findings...)
+		return scene, false, nil
 	}
 	problems.Errorf("", "this pod names a %s of another namespace, which tfgate believes only in the operator's own; "+
 		"the platform team names that one in operators.%s.namespace", object.Kind, op.Name)
 	if op.Namespace == "" { // it may well be the operator's pod. The Event holds only the fixed text above.
 		a.Owner = owner
 	}
-	return injection.Scene{}, nil
+	return injection.Scene{}, true, nil
 }
 
 func findOwner(ctx context.Context, s Surroundings, op *operators.Operator, p *pod.Pod, problems *problem.List) (*operators.Object, error) {

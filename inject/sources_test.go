@@ -19,7 +19,7 @@ func mountingPod(t tester, volume, mounts, line string) []byte {
 	return fromYAML(t, fmt.Sprintf(`
 metadata: {annotations: {tfgate.dev/inject: "true"}}
 spec:
-  containers: [{name: cli, command: [sh, -c, %q], env: [{name: FILE, value: template}], volumeMounts: [%s]}]
+  containers: [{name: cli, command: [sh, -c, %q], env: [{name: FILE, value: template}, {name: SAME, value: $(FILE)}], volumeMounts: [%s]}]
   volumes: [{name: v, %s}, {name: scratch, emptyDir: {}}, {name: vars, configMap: {name: vars}}]`, line, mounts, volume))
 }
 
@@ -47,6 +47,8 @@ func TestMountedConfigMaps(t *testing.T) {
 		"subPath picks a file":  {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPath: good.tf}", there, ""},
 		"subPath names a file":  {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPath: template}", there, "deny: configmap/mixed/template:2:"},
 		"subPathExpr, known":    {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPathExpr: $(FILE)}", there, "deny: configmap/mixed/template:2:"},
+		"subPathExpr, nested":   {"configMap: {name: mixed}", "{name: v, mountPath: /m/a.tf, subPathExpr: $(SAME)}", there, "deny: configmap/mixed/template:2:"},
+		"subPathExpr, escaped":  {"configMap: {name: mixed, items: [{key: good.tf, path: b.tf}, {key: template, path: $(FILE)}]}", "{name: v, mountPath: /m/a.tf, subPathExpr: $$(FILE)}", there, "deny: configmap/mixed/template:2:"},
 		"subPathExpr, unknown":  {"configMap: {name: mixed}", "{name: v, mountPath: /m, subPathExpr: $(POD)}", there, `warn: container "cli": its subPathExpr`},
 		"hidden by a mount":     {"configMap: {name: mixed}", "{name: scratch, mountPath: /m/bad.tf}, " + mount, other, ""},
 		"not mounted":           {"configMap: {name: mixed}", "", other, ""},

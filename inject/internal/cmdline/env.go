@@ -72,6 +72,28 @@ func (r *reader) expandReferences(s string) string {
 	return out.String()
 }
 
+// An Expander replaces references to one container's variables, in text other than its command line.
+type Expander struct {
+	Container *corev1.Container
+	Budget    *Budget
+
+	loaded *reader
+}
+
+// Expand replaces $(NAME) and $$ as the kubelet does, and reports whether the pod's spec tells all of the result.
+func (e *Expander) Expand(text string) (expanded string, known bool) {
+	if !strings.Contains(text, "$") {
+		return text, true
+	}
+	if e.loaded == nil {
+		e.loaded = &reader{budget: e.Budget, envFrom: len(e.Container.EnvFrom) > 0}
+		e.loaded.loadEnv(e.Container.Env)
+		e.loaded.envFrom = true // a name that the spec lacks may be a Service's, or come from a later webhook
+	}
+	expanded = e.loaded.expandReferences(text)
+	return show(expanded), !isUnknown(expanded)
+}
+
 // assign records a variable that a shell line sets.
 func (r *reader) assign(name, value string) {
 	if r.assigned == nil {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfgate/tfgate/inject/internal/decode"
 	"github.com/tfgate/tfgate/inject/internal/problem"
@@ -125,6 +126,7 @@ type Set []*Operator
 func Load(configured map[string]*Operator) (Set, problem.List) {
 	var problems problem.List
 	all, err := builtins()
+	all = maps.Clone(all)
 	if err != nil {
 		problems.Errorf("operators", "%v", err)
 	}
@@ -151,7 +153,10 @@ func Load(configured map[string]*Operator) (Set, problem.List) {
 	return own, problems
 }
 
-func builtins() (map[string]*Operator, error) {
+// builtins are shared by every Set, so nothing may change them.
+var builtins = sync.OnceValues(parseBuiltins)
+
+func parseBuiltins() (map[string]*Operator, error) {
 	files, err := builtin.ReadDir("builtin")
 	all := map[string]*Operator{}
 	for _, file := range files {

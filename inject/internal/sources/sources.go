@@ -40,6 +40,7 @@ type scan struct {
 	configMaps map[string]map[string][]byte // nil for one that doesn't exist
 	checks     int
 	steps      int
+	budget     cmdline.Budget
 	problems   problem.List
 	findings   []policy.Finding
 	seen       map[place]int // indexes into findings

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tfgate/tfgate/inject/internal/cmdline"
 	"github.com/tfgate/tfgate/inject/internal/executor"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/spec"
@@ -73,6 +73,7 @@ func mayHoldSource(items []corev1.KeyToPath) bool {
 // mount lays out a container's mounts as the runtime does: one that is deeper hides what it covers.
 func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) (tree, error) {
 	t := tree{files: map[string]file{}, mounts: map[string]bool{}}
+	variables := cmdline.Expander{Container: c.Container.Container, Budget: &s.budget}
 	mounts = slices.Clone(mounts)
 	slices.SortStableFunc(mounts, func(a, b corev1.VolumeMount) int {
 		return cmp.Compare(len(spec.CleanPath(a.MountPath)), len(spec.CleanPath(b.MountPath)))
@@ -87,7 +88,7 @@ func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) (tree, e
 		}
 		at := spec.CleanPath(m.MountPath)
 		maps.DeleteFunc(t.files, func(p string, _ file) bool { return spec.Within(p, at) })
-		sub, known := subPath(m, c.Container.Env)
+		sub, known := subPath(m, &variables)
 		if t.mounts[at] = volume.complete && known; !known && len(volume.files) > 0 {
 			s.problems.Warnf(c.String(), "its subPathExpr at %s is known only in the pod, so those files are checked there", problem.Quote(at))
 			continue
@@ -101,20 +102,9 @@ func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) (tree, e
 	return t, nil
 }
 
-var reference = regexp.MustCompile(`\$\([^)]*\)`)
-
 // subPath returns the part of its volume that a mount shows, if the pod's spec tells.
-func subPath(m corev1.VolumeMount, env []corev1.EnvVar) (sub string, known bool) {
-	known = len(m.SubPathExpr) <= 1024
-	sub = reference.ReplaceAllStringFunc(m.SubPathExpr[:min(len(m.SubPathExpr), 1024)], func(ref string) string {
-		for _, v := range slices.Backward(env[:min(len(env), 1024)]) {
-			if v.Name == ref[2:len(ref)-1] && v.ValueFrom == nil && len(v.Value) <= 1024 && !strings.Contains(v.Value, "$") {
-				return v.Value
-			}
-		}
-		known = false
-		return ""
-	})
+func subPath(m corev1.VolumeMount, variables *cmdline.Expander) (sub string, known bool) {
+	sub, known = variables.Expand(m.SubPathExpr)
 	return spec.CleanPath(cmp.Or(m.SubPath, sub)), known
 }
 
