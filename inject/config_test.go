@@ -30,6 +30,9 @@ func TestBadConfigurations(t *testing.T) {
 		"image: [":                         "not valid YAML or JSON: line 3",
 
 		"mandatory: [{providers: {cache: true}}, {namespaces: [a], providers: {cache: false}}]": "mandatory[1].providers.cache",
+		"localProviders: {allowSources: [hashicorp/aws]}":                                       `localProviders.allowSources[0]: "hashicorp/aws" is not a whole address`,
+		"localProviders: {allowSources: ['a.b/c/aws*']}":                                        "localProviders.allowSources[0]",
+		"defaults: {providers: {local: [{source: tfgate.local/tfgate/custom}]}}":                "defaults.providers.local[0].source: the providers of tfgate.local are built in",
 		"operators: {kubevella: {namespace: a}}":                                                `did you mean "kubevela"?`,
 		"operators: {kubevela: {inheritAcrossNamespaces: true}}":                                "operators.kubevela.inheritAcrossNamespaces: it needs namespace",
 		"operators: {mine: {pod: {executors: [{name: a}]}}}":                                    "operators.mine.pod: this would match pods by a container's name alone",

@@ -152,8 +152,10 @@ func checkConfinement(t tester, g gate, pod []byte) {
 					t.Errorf("%s lacks requests or limits: %v", c.Name, c.Resources)
 				}
 			}
-			if s := c.SecurityContext; i > 0 && (s.RunAsUser != nil || !*s.ReadOnlyRootFilesystem) {
-				t.Errorf("%s fixes a UID, or has a writable root: %v", c.Name, s)
+			// A tenant's image may be root's, so where the pod names no user, its copier must.
+			mustFix := strings.HasPrefix(c.Name, "tfgate-local-") && i == 1
+			if s := c.SecurityContext; i > 0 && ((s.RunAsUser != nil) != mustFix || !*s.ReadOnlyRootFilesystem) {
+				t.Errorf("%s fixes a UID or lacks one, or has a writable root: %v", c.Name, s)
 			}
 		}
 	}

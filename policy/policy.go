@@ -49,7 +49,8 @@ func (p *Policy) Name() string { return p.entry.Spec.Name }
 // Encode returns the policy as versioned JSON, which says nothing of other namespaces. The caller must not change it.
 func (p *Policy) Encode() []byte { return p.entry.Encoded }
 
-// AllowsProvider reports whether the policy's list admits the provider host/namespace/type.
+// AllowsProvider reports whether the policy's list admits the provider host/namespace/type. A policy that
+// denies external programs never admits tfgate's custom provider.
 func (p *Policy) AllowsProvider(address string) bool { return p.entry.AllowsProvider(address) }
 
 // Check checks a module. A limit, an unreadable file or the end of ctx is a denying finding.

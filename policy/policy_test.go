@@ -206,6 +206,20 @@ func TestProviderList(t *testing.T) {
 	}
 }
 
+func TestCustomProviderFollowsTheRuleOnPrograms(t *testing.T) {
+	for definition, want := range map[string]bool{
+		`{}`: true,
+		`{"rules": {"provisioner": {"action": "deny"}}}`:                                     true,
+		`{"rules": {"external-program": {"action": "deny"}}, "providers": {"allow": ["*"]}}`: false,
+		`{"providers": {"allow": ["hashicorp/*"]}}`:                                          false,
+		`{"providers": {"allow": ["tfgate.local/tfgate/custom"]}}`:                           true,
+	} {
+		if define(t, definition).AllowsProvider("tfgate.local/tfgate/custom") != want {
+			t.Errorf("%s: not %t", definition, want)
+		}
+	}
+}
+
 func TestModuleList(t *testing.T) {
 	p := define(t, `{"modules": {"allow": ["acme/*", "github.com/acme/*"], "deny": ["git::https://github.com/acme/old.git"]},
 		"rules": {"unpinned-module": {"action": "off"}, "unchecked-module": {"action": "off"}}}`)

@@ -25,6 +25,7 @@ import (
 var errUsage = errors.New(`usage:
   tfgate-runner run [--termination-log=PATH] -- COMMAND...   run a command, with hooks around each call of the CLI
   tfgate-runner pre-start NAME                               run one pre-start hook
+  tfgate-runner copy-provider SOURCE DIR                     copy a local provider from this image into DIR
   tfgate-runner post-start NAME                              check that NAME on PATH is the runner
   tfgate-runner pre-stop                                     interrupt the container's calls, and wait for them
   tfgate-runner install DIR PART...                          copy the runner and its settings into DIR`)
@@ -63,6 +64,8 @@ func dispatch(args []string, log *termlog.Log) (int, error) {
 	case len(args) == 3 && args[1] == handoff.PreStart:
 		*log = termlog.Default()
 		return preStart(args[2], *log)
+	case len(args) == 4 && args[1] == handoff.CopyProvider:
+		return 0, copyProvider(args[2], args[3])
 	case len(args) == 3 && args[1] == handoff.PostStart:
 		return 0, layout.CheckStandIn(args[2], os.Getenv("PATH"))
 	case len(args) == 2 && args[1] == handoff.PreStop:
@@ -121,6 +124,14 @@ func preStart(name string, log termlog.Log) (int, error) {
 		return 0, err
 	}
 	return call.PreStart(pod, name, os.Environ(), log)
+}
+
+func copyProvider(source, dir string) error {
+	pod, err := layout.Open()
+	if err != nil {
+		return err
+	}
+	return pod.CopyProvider(source, dir)
 }
 
 func preStop() error {

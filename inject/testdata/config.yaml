@@ -12,6 +12,11 @@ profiles:
       - {name: notify, when: post-apply, runOn: always, onFailure: continue, timeout: 30s, command: [notify, by-profile]}
   no-cache:
     providers: {cache: false}
+  things:
+    providers:
+      local:
+        - {source: example.local/acme/thing, version: 1.0.0, image: registry.example.com/thing:v1, path: /thing}
+        - {source: registry.example.com/acme/patched, version: 2.0.0, image: registry.example.com/patched:v2, path: /patched}
 mandatory:
   - namespaceSelector: {matchLabels: {tier: prod}}
     volumes:

@@ -63,7 +63,7 @@ func TestImageIsBuiltAndPushed(t *testing.T) {
 			}
 		}
 	}
-	if got := strings.Join(files, " "); got != "tfgate tfgate-runner etc/ssl/certs/ca-certificates.crt" {
+	if got := strings.Join(files, " "); got != "tfgate terraform-provider-custom tfgate-runner etc/ssl/certs/ca-certificates.crt" {
 		t.Errorf("the image holds %s", got)
 	}
 

@@ -33,6 +33,37 @@ func load(t *testing.T, files map[string]string, env ...string) (*Config, error)
 	return Load(CLI{Tofu: true, Dir: home, Env: append([]string{"HOME=" + home, "XDG_DATA_DIRS=" + home}, env...)})
 }
 
+func TestDivertLeavesOneSource(t *testing.T) {
+	ours, theirs := provider.Address{Host: "a.local", Namespace: "b", Type: "c"}, provider.Address{Host: provider.TofuHost, Namespace: "b", Type: "c"}
+	for name, text := range map[string]string{
+		"none": "",
+		"native": `provider_installation {
+			dev_overrides { "x/y" = "/dev" }
+			network_mirror { url = "https://mirror.example.com/", Exclude = ["b/c"] }
+			direct {}
+		}`,
+		"json": `{"provider_installation": {"network_mirror": [{"url": "https://mirror.example.com/", "exclude": ["b/c"]}], "direct": [{}]}}`,
+	} {
+		c, err := load(t, map[string]string{".terraformrc": text})
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		c.Divert("/local", []provider.Address{ours})
+		rendered := string(c.Render(Additions{}))
+		if c, err = load(t, map[string]string{".terraformrc": rendered}); err != nil {
+			t.Fatal(name, err)
+		}
+		for _, m := range c.methods {
+			if m.kind != devOverrides && (m.handles(ours) != (m.path == "/local") || m.handles(theirs) != (m.kind == direct)) {
+				t.Errorf("%s: %s has the wrong providers in:\n%s", name, m.kind, rendered)
+			}
+		}
+		if last := c.methods[len(c.methods)-1]; last.path != "/local" || strings.Contains(rendered, "mirror.example.com") != (text != "") {
+			t.Errorf("%s: a method is missing from:\n%s", name, rendered)
+		}
+	}
+}
+
 func TestFilesMergeAsInTheCLI(t *testing.T) {
 	c, err := load(t, map[string]string{
 		".terraformrc": "plugin_cache_dir = \"$WHERE/first\"\r\ndisable_checkpoint = false\r\n" +

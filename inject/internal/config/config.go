@@ -39,6 +39,7 @@ type Config struct {
 	Profiles           map[string]*spec.Settings      `json:"profiles"`
 	Mandatory          []Mandatory                    `json:"mandatory"`
 	Cache              install.Config                 `json:"cache"`
+	LocalProviders     LocalProviders                 `json:"localProviders"`
 	Policy             policy.Config                  `json:"policy"`
 	Operators          map[string]*operators.Operator `json:"operators"`
 

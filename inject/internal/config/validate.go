@@ -51,6 +51,7 @@ func (c *Config) complete() problem.List {
 	}
 	c.checkOverlaps(&problems)
 	problems.Add(c.Cache.Validate("cache"))
+	c.LocalProviders.complete(&problems)
 	var found problem.List
 	c.Described, found = operators.Load(c.Operators)
 	problems.Add(found)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/local"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
@@ -19,10 +20,12 @@ const (
 // Mounts in an executor container. They are siblings, so the runner finds them from its own path.
 const (
 	Root     = "/.tfgate"
-	BinDir   = Root + "/bin"   // the runner and its settings; read-only
+	BinDir   = Root + "/bin"   // the runner, its settings and the local providers; read-only
 	RunDir   = Root + "/run"   // scratch space that all executor containers share, under any UID
 	StoreDir = Root + "/store" // the providers and the cache's socket; read-only
 	Runner   = BinDir + "/tfgate-runner"
+	// CopyDir is where the container that copies a local provider from its image sees that provider's folder.
+	CopyDir = Root + "/copy"
 	// StandInDir, which is first on the usual PATH, is where the runner may be mounted under an engine's name.
 	StandInDir = "/usr/local/sbin"
 )
@@ -35,6 +38,8 @@ const (
 	Run = "run"
 	// PreStart NAME runs one pre-start hook.
 	PreStart = "pre-start"
+	// CopyProvider SOURCE DIR copies a local provider from the container's image into DIR.
+	CopyProvider = "copy-provider"
 	// PostStart NAME fails unless NAME leads to the stand-in on the container's PATH.
 	PostStart = "post-start"
 	// PreStop interrupts the container's calls, and waits for them to end.
@@ -60,6 +65,8 @@ type Settings struct {
 	Cache *install.Settings `json:"cache,omitempty"`
 	// Share is nil unless the runner is to start the cache's providers.
 	Share *provider.Sharing `json:"share,omitempty"`
+	// Local are valid, and have different addresses.
+	Local []local.Provider `json:"local,omitempty"`
 	// Policy is the namespace's policy, for policy.Decode.
 	Policy json.RawMessage `json:"policy,omitempty"`
 	// Mounts are the paths of the injected volumes, which file functions may read.

@@ -59,7 +59,7 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 		requests, problems = []*spec.Request{&inherited, &request}, append(found, problems...)
 	}
 	if s.Operator != nil && s.Operator.Pod.Owner != nil { // some operators copy a resource's text into the pod's annotations
-		problems.Add(barCode(s.Policy, p.Metadata.Annotations))
+		problems.Add(barCode(s.Policy, runsCode(p.Metadata.Annotations, &request)))
 	}
 	layers, found := c.Layers(s.Namespaces, requests...)
 	d := &Decision{Scene: s, Pod: p, Problems: append(problems, found...), config: c, optOut: config.OptedOut(requests...)}
@@ -85,11 +85,15 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 	d.Settings, found = spec.Merge(layers, d.phase, p.Spec.Volumes, !d.optOut)
 	d.Problems.Add(found)
 	d.Problems.Add(restrain(c, s.Operator, &d.Settings))
+	d.Problems.Add(checkLocal(c, s.Policy, &d.Settings))
 	if m := &d.Settings; s.Operator != nil && s.Operator.Cannot.Intercept != "" && len(m.Hooks)+len(m.Volumes)+len(m.Mounts) == 0 {
 		d.Skipped = "it asks for nothing that can work under " + s.Operator.Name
 		return d
 	}
 	d.checkClashes()
+	if len(d.Executors) > 0 { // the first is the one to run init
+		d.Problems.Add(checkPrograms(&d.Settings, d.Executors[0].VolumeMounts, p.Spec.Volumes))
+	}
 	d.checkInterception()
 	d.Problems.Add(advise(d.Settings.Hooks, spec.FromPod, hook.Pod{
 		Steps: d.Steps(), Grace: seconds(max(d.grace(), c.GracePeriodSeconds)),
@@ -139,7 +143,7 @@ func (d *Decision) choosePhase(annotated, seen spec.Phase, why string) {
 	}
 }
 
-// checkInterception sees to it that no hook is left out in silence.
+// checkInterception sees to it that no hook or local provider is left out in silence.
 func (d *Decision) checkInterception() {
 	hooked := slices.ContainsFunc(d.Settings.Hooks, surroundsCalls)
 	for _, c := range d.Executors {
@@ -147,6 +151,8 @@ func (d *Decision) checkInterception() {
 		case c.Bypass == "":
 		case hooked:
 			d.Problems.Errorf(c.String(), "hooks might not run, because %s", c.Bypass)
+		case d.asksLocal():
+			d.Problems.Errorf(c.String(), "local providers might not be used, because %s", c.Bypass)
 		default:
 			d.Problems.Warnf(c.String(), "the cache and the policy may not apply, because %s", c.Bypass)
 		}

@@ -40,16 +40,18 @@ func inherit(c *config.Config, s Scene) (spec.Request, problem.List) {
 	}
 	request, problems := spec.Parse(s.Owner.Annotations, c.AllowedVolumeTypes)
 	for _, key := range keys {
-		switch {
-		case key == spec.KeyContainers || key == spec.KeyPhase:
+		if key == spec.KeyContainers || key == spec.KeyPhase {
 			problems.Errorf(key, "tfgate tells this from each of %s's pods; remove it", op.Name)
-		case key != spec.KeyHooks && key != spec.KeyVolumes:
-		case s.Owner.Elsewhere && !s.Policy.BarsCode() && !op.InheritAcrossNamespaces:
-			problems.Errorf(key, "the pods run in the operator's namespace, whose Secrets this could reach; use a profile, "+
+		}
+	}
+	code := runsCode(s.Owner.Annotations, &request)
+	if s.Owner.Elsewhere && !s.Policy.BarsCode() && !op.InheritAcrossNamespaces {
+		for _, at := range code {
+			problems.Errorf(at, "the pods run in the operator's namespace, whose Secrets this could reach; use a profile, "+
 				"or ask the platform team to set operators.%s.inheritAcrossNamespaces", op.Name)
 		}
 	}
-	problems.Add(barCode(s.Policy, s.Owner.Annotations))
+	problems.Add(barCode(s.Policy, code))
 	for i := range problems {
 		problems[i].Path = s.Owner.Title + problems[i].Path
 	}
@@ -57,12 +59,25 @@ func inherit(c *config.Config, s Scene) (spec.Request, problem.List) {
 	return request, problems
 }
 
-// barCode keeps an author whom the policy bars from running code from getting that back through annotations.
-func barCode(p *policy.Policy, annotations map[string]string) problem.List {
-	var problems problem.List
+// runsCode returns the paths of the settings, among some annotations, with which their author can run code.
+func runsCode(annotations map[string]string, parsed *spec.Request) (paths []string) {
 	for _, key := range []string{spec.KeyHooks, spec.KeyVolumes} {
-		if _, set := annotations[key]; set && p.BarsCode() {
-			problems.Errorf(key, "this would run with the operator's service account, which policy %q does not allow; "+
+		if _, set := annotations[key]; set {
+			paths = append(paths, key)
+		}
+	}
+	if len(parsed.Settings.Providers.Local) > 0 {
+		paths = append(paths, spec.KeyProviders+".local")
+	}
+	return paths
+}
+
+// barCode keeps an author whom the policy bars from running code from getting that back through annotations.
+func barCode(p *policy.Policy, code []string) problem.List {
+	var problems problem.List
+	if p.BarsCode() {
+		for _, at := range code {
+			problems.Errorf(at, "this would run with the operator's service account, which policy %q does not allow; "+
 				"ask the platform team for a profile, and name it in %s", p.Name(), spec.KeyProfile)
 		}
 	}
@@ -89,6 +104,14 @@ func restrain(c *config.Config, op *operators.Operator, m *spec.Merged) problem.
 			}
 			return surroundsCalls(h)
 		})
+		for _, l := range m.Local {
+			if l.Origin == spec.FromDefaults {
+				problems.Warnf(l.Path, "left out, since local providers can't work under %s: %s", op.Name, why)
+			} else {
+				problems.Errorf(l.Path, "local providers can't work under %s: %s", op.Name, why)
+			}
+		}
+		m.Local = nil
 	}
 	why, remedy := op.Cannot.Intercept, "remove this setting"
 	if why == "" && c.Cache.Store != install.NodeStore {
@@ -145,9 +168,11 @@ func CheckOwner(c *config.Config, s Scene) OwnerCheck {
 		merged, found = spec.Merge(layers, phase, own, !request.OptOut)
 		problems.Add(found)
 		problems.Add(clashWithOperator(op.Name, own, described.Mounts, &merged))
+		problems.Add(checkPrograms(&merged, nil, nil))
 		check.Mounts = append(check.Mounts, mountPaths(merged.Mounts)...)
 	}
 	problems.Add(restrain(c, op, &merged))
+	problems.Add(checkLocal(c, s.Policy, &merged))
 	if at := spec.PhaseOnly(asked(layers)); at != "" && op.Cannot.Phases != "" && op.Cannot.Inherit == "" {
 		problems.Errorf(at, "volumes for one phase can't work under %s: %s; add them for every phase", op.Name, op.Cannot.Phases)
 	}

@@ -135,6 +135,7 @@ func (d *Decision) runnerSettings() ([]byte, error) {
 			settings.Mandatory = append(settings.Mandatory, h.Value.Name)
 		}
 	}
+	settings.Local = values(d.Settings.Local)
 	settings.LongLived = cmp.Or(d.Pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 	settings.EitherEngine = slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.StandIn == operators.EitherEngine })
 	if d.Settings.Cache {
@@ -154,7 +155,11 @@ func (d *Decision) ownContainers() ([]corev1.Container, error) {
 	first.Command = []string{handoff.ImageRunner, handoff.Install, handoff.BinDir}
 	first.Args = escapeAll(split(string(settings)))
 	containers := append(make([]corev1.Container, 0, 2), first)
-
+	for _, l := range d.Settings.Local {
+		if l.Value.Image != "" {
+			containers = append(containers, d.copier(l.Value))
+		}
+	}
 	if d.hasSidecar() {
 		sidecar := d.helper(pod.CacheContainer, d.config.Resources.Cache, spec.StoreVolume, handoff.StoreDir)
 		sidecar.Command = []string{handoff.ImageTfgate}

@@ -22,6 +22,7 @@ type record struct {
 	Containers []string   `json:"containers"`
 	Volumes    []string   `json:"volumes,omitempty"`
 	Hooks      []string   `json:"hooks,omitempty"`
+	Local      []string   `json:"local,omitempty"`
 	Store      string     `json:"store,omitempty"`
 	Policy     string     `json:"policy"`
 	Digest     string     `json:"digest"`
@@ -40,6 +41,9 @@ func (d *Decision) summary() record {
 	for _, h := range d.Settings.Hooks {
 		r.Hooks = append(r.Hooks, h.Value.Name)
 	}
+	for _, l := range d.Settings.Local {
+		r.Local = append(r.Local, l.Value.Source)
+	}
 	if d.hasSidecar() {
 		r.Store = install.PodStore
 	} else if d.Settings.Cache {
@@ -56,7 +60,7 @@ func (d *Decision) record(own []corev1.Container) (string, error) {
 		Mounts   []corev1.VolumeMount
 	}{Volumes: append(d.Volumes(), d.ownVolumes()...), Mounts: d.Mounts()}
 	for i := range own {
-		if c := &own[i]; c.Args != nil { // a hook's container is described by the runner's settings
+		if c := &own[i]; c.Args != nil { // the others are described by the runner's settings
 			covered.Programs = append(covered.Programs, append([]string{c.Image}, c.Args...))
 		}
 	}
@@ -99,6 +103,9 @@ func (d *Decision) Explain() []string {
 	}
 	if r.Hooks != nil {
 		lines = append(lines, "hooks: "+strings.Join(r.Hooks, ", "))
+	}
+	if r.Local != nil {
+		lines = append(lines, "local providers: "+strings.Join(r.Local, ", "))
 	}
 	if r.Store == "" {
 		lines = append(lines, "provider cache: off")

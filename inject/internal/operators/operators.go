@@ -27,7 +27,7 @@ type Operator struct {
 	// Namespace is where the operator runs pods for resources of other namespaces. Only a pod there is
 	// believed when it names such a resource.
 	Namespace string `json:"namespace"`
-	// InheritAcrossNamespaces lets those resources supply volumes and hooks, which can reach Namespace's Secrets.
+	// InheritAcrossNamespaces lets those resources supply volumes, hooks and local providers, which can reach Namespace's Secrets.
 	InheritAcrossNamespaces bool `json:"inheritAcrossNamespaces"`
 
 	Pod       *Pod       `json:"pod"`
@@ -37,7 +37,7 @@ type Operator struct {
 
 // Cannot gives, for each feature that the operator makes impossible, the reason.
 type Cannot struct {
-	// Intercept rules out hooks around the CLI, the cache, and the check in the pod.
+	// Intercept rules out hooks around the CLI, the cache, local providers, and the check in the pod.
 	Intercept string `json:"intercept"`
 	Sidecar   string `json:"sidecar"`
 	Phases    string `json:"phases"`

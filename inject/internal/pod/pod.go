@@ -21,6 +21,7 @@ const (
 	InitContainer  = "tfgate-init"
 	CacheContainer = "tfgate-cache"
 	HookPrefix     = "tfgate-hook-"
+	LocalPrefix    = "tfgate-local-"
 )
 
 // A Pod is the parts of a pod that tfgate reads.
@@ -93,7 +94,7 @@ func (p *Pod) Containers() []Container {
 
 // IsReserved reports whether name is one that tfgate gives its own containers.
 func IsReserved(name string) bool {
-	return name == InitContainer || name == CacheContainer || strings.HasPrefix(name, HookPrefix)
+	return name == InitContainer || name == CacheContainer || strings.HasPrefix(name, HookPrefix) || strings.HasPrefix(name, LocalPrefix)
 }
 
 // IsInjected tells an init container from an earlier pass from a user's with the same name. It is

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/local"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
@@ -42,6 +43,7 @@ type Merged struct {
 	Volumes []Item[corev1.Volume]
 	Mounts  []Item[corev1.VolumeMount]
 	Hooks   []Item[hook.Spec]
+	Local   []Item[local.Provider]
 	Cache   bool
 	// CacheAsked is the path of the setting that chose Cache, unless that is only a default.
 	CacheAsked string
@@ -51,7 +53,7 @@ type Merged struct {
 }
 
 // Merge joins layers for one phase. The mandatory layers must come first. Among the others, a later
-// item replaces an earlier one with the same name or mount path.
+// item replaces an earlier one with the same name, mount path or address.
 //
 // The volumes of the other phases are checked too, so that a mistake in them shows before the day of
 // the destroy. podVolumes are the pod's own, which a mount may name.
@@ -60,6 +62,7 @@ func Merge(layers []Layer, phase Phase, podVolumes []corev1.Volume, cacheByDefau
 	m := Merged{Cache: cacheByDefault}
 	m.mergeCache(layers, &problems)
 	m.mergeShare(layers, &problems)
+	m.mergeLocal(layers, &problems)
 	for _, l := range layers {
 		m.Hooks = add(m.Hooks, l.Hooks, l.Origin, l.Path+"hooks", "hook", &problems, func(h *hook.Spec) string { return h.Name })
 	}

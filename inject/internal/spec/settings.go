@@ -2,6 +2,7 @@ package spec
 
 import (
 	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/local"
 	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
@@ -26,20 +27,9 @@ type Providers struct {
 	Cache     *bool              `json:"cache"`
 	Share     share              `json:"share"`
 	Handshake provider.Handshake `json:"handshake"`
-	Local     []localProvider    `json:"local"`
-}
-
-type localProvider struct {
-	Source  string `json:"source"`
-	Version string `json:"version"`
-	Path    string `json:"path"`
+	Local     []local.Provider   `json:"local"`
 }
 
 func (p *Providers) validate(path string) problem.List {
-	problems := p.validateShare(path)
-	if len(p.Local) > 0 {
-		problems.Errorf(path+".local", "this release installs no local providers; mount the provider with %s, "+
-			"and name it in a filesystem_mirror of your CLI configuration", KeyVolumes)
-	}
-	return problems
+	return append(p.validateShare(path), p.validateLocal(path+".local")...)
 }

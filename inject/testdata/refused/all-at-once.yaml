@@ -30,7 +30,8 @@ spec:
 # deny: tfgate.dev/phase: "destory" is not a phase; did you mean "destroy"?
 # deny: tfgate.dev/policy: unknown annotation; it is a label of the namespace, which the platform team sets
 # deny: tfgate.dev/providers.cach: unknown field; did you mean "cache"?
-# deny: tfgate.dev/providers.local: this release installs no local providers; mount the provider with tfgate.dev/volumes, and name it in a filesystem_mirror of your CLI configuration
+# deny: tfgate.dev/providers.local[0].version: "" is not a version that the CLI can select; write one such as 1.0.0
+# deny: tfgate.dev/providers.local[0].path: "" is not the absolute path of a file; write one such as /plugins/thing
 # deny: tfgate.dev/volumes.volumes[0].secret.secretname: unknown field; did you mean "secretName"?
 # deny: tfgate.dev/volumes.destory: unknown field; did you mean "destroy"?
 # deny: tfgate.dev/volumes.volumes[0].secret.secretName: it is missing; name the object to mount

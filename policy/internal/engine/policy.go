@@ -61,6 +61,9 @@ func (p *Policy) weigh(id, action, unknown string, strict, builds bool) bool {
 
 // AllowsProvider reports whether the policy lets a provider be used.
 func (p *Policy) AllowsProvider(address string) bool {
+	if address == rules.CustomProvider && p.weights["external-program"].Action == settings.Deny {
+		return false
+	}
 	return p.weights[rules.AllowedProviders].Action != settings.Deny || rules.JudgeProvider(p.Spec.Providers, address) == settings.Admitted
 }
 

@@ -2,15 +2,19 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// customProvider is tfgate's own provider, whose resources are handler programs.
-const customProvider = "tfgate.local/tfgate/custom"
+// CustomProvider is tfgate's own provider, whose resources are handler programs.
+const CustomProvider = "tfgate.local/tfgate/custom"
+
+// programTypes run a program whatever their provider's address, which a file that wasn't seen may give.
+var programTypes = []string{"local_command", "custom_resource"}
 
 // runsPrograms reports whether a provider is the external one, from any registry or publisher, or the custom one.
 func runsPrograms(provider string) bool {
-	return provider == customProvider || strings.HasSuffix(provider, "/external")
+	return provider == CustomProvider || strings.HasSuffix(provider, "/external")
 }
 
 // externalProgram reports the ways, other than provisioners, in which a configuration names a program to run.
@@ -20,7 +24,7 @@ func externalProgram(c *Check) {
 	var unused []use
 	for u := range c.providerUses {
 		switch {
-		case u.block != nil && u.block.IsResource() && (runsPrograms(u.source) || u.block.Labels[0] == "local_command"):
+		case u.block != nil && u.block.IsResource() && (runsPrograms(u.source) || slices.Contains(programTypes, u.block.Labels[0])):
 			reported[alias{u.module, u.source}] = true
 			c.fail(u.at, fmt.Sprintf("%s runs a program through %s", u.block.Address(), u.source), remedy)
 		case runsPrograms(u.source):

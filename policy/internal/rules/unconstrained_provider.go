@@ -10,7 +10,7 @@ import (
 
 // unconstrainedProvider reports providers whose version no module constrains.
 func unconstrainedProvider(c *Check) {
-	settled := map[string]bool{config.BuiltIn: true, customProvider: true} // neither is chosen by version
+	settled := map[string]bool{config.BuiltIn: true, CustomProvider: true} // neither is chosen by version
 	for u := range c.providerUses {
 		if u.block == nil && strings.TrimSpace(u.module.Required[u.name].Version) != "" || u.block.Attr("version").Text() != "" {
 			settled[u.source] = true

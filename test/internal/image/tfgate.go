@@ -16,9 +16,9 @@ import (
 // Tag is the name of the image that the dev overlay installs.
 const Tag = "tfgate:dev"
 
-// Tfgate compiles both programs for arch into dir, and describes the product's image.
+// Tfgate compiles the three programs for arch into dir, and describes the product's image.
 func Tfgate(dir, arch string) (Spec, error) {
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/tfgate", "./cmd/tfgate-runner")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/tfgate", "./cmd/tfgate-runner", "./cmd/terraform-provider-custom")
 	build.Dir = tools.Root()
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
 	if text, err := build.CombinedOutput(); err != nil {
@@ -28,6 +28,7 @@ func Tfgate(dir, arch string) (Spec, error) {
 		Layers: [][]File{
 			{{Path: "/etc/ssl/certs/ca-certificates.crt", Text: roots()}},
 			{{Path: "/tfgate-runner", From: filepath.Join(dir, "tfgate-runner")}},
+			{{Path: "/terraform-provider-custom", From: filepath.Join(dir, "terraform-provider-custom")}},
 			{{Path: "/tfgate", From: filepath.Join(dir, "tfgate")}},
 		},
 		Entrypoint: []string{"/tfgate"},

@@ -52,6 +52,8 @@ type call struct {
 	path   string // of the real CLI
 	saved  savedPlan
 	piped  pipedFiles
+	// forCLI are variables that are set only while the CLI runs, so that no hook sees them.
+	forCLI map[string]string
 
 	// These are found on first use.
 	engineName string
@@ -177,10 +179,14 @@ func within(dir, path string) string {
 }
 
 func (c *call) exported() environ.Env {
-	if c.exports == nil {
-		return c.Env
+	env := c.Env
+	if c.exports != nil {
+		env = env.WithAll(c.exports.Vars())
 	}
-	return c.Env.WithAll(c.exports.Vars())
+	if len(c.forCLI) > 0 {
+		env = env.WithAll(c.forCLI)
+	}
+	return env
 }
 
 // cliEnv leaves the shims out, so that a wrapper script that calls the engine by name finds the real one.

@@ -2,15 +2,18 @@ package call
 
 import "github.com/tfgate/tfgate/inject/internal/cli"
 
-// perform runs the call as it was made, through the policy and the cache.
+// perform runs the call as it was made, through the policy, the local providers and the cache.
 func (c *call) perform() outcome {
 	if err := c.admit(); err != nil {
 		return c.fail(err)
 	}
-	if c.parsed.Step == cli.Init && c.Pod.Settings.Cache != nil {
-		return c.initFromCache()
+	switch {
+	case c.parsed.Step != cli.Init:
+		return c.runAsCalled()
+	case c.Pod.Settings.Cache == nil:
+		return c.withLocalProviders(c.runAsCalled)
 	}
-	return c.runAsCalled()
+	return c.withLocalProviders(c.initFromCache)
 }
 
 // runAsCalled runs the CLI with the caller's own arguments, but for the pipes that have been read.

@@ -9,23 +9,25 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tfgate/tfgate/inject/internal/handoff"
 	"github.com/tfgate/tfgate/inject/runner/internal/engine"
 	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
 )
 
-// Install copies the running program into dir, with its settings and a shim for each engine. It can be
-// run again, even while the earlier copy is in use, and leaves everything readable by any UID.
+// Install copies the running program into dir, with its settings, a shim for each engine and the local providers.
+// It can be run again, even while the earlier copy is in use, and leaves everything readable by any UID.
 func Install(dir, settings string) error {
-	if _, err := parseSettings([]byte(settings)); err != nil {
+	parsed, err := parseSettings([]byte(settings))
+	if err != nil {
 		return err
 	}
-	if err := install(dir, settings); err != nil {
+	if err := install(dir, settings, parsed); err != nil {
 		return fmt.Errorf("installing the runner: %w", err)
 	}
 	return nil
 }
 
-func install(dir, settings string) error {
+func install(dir, settings string, parsed handoff.Settings) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -58,5 +60,5 @@ func install(dir, settings string) error {
 			return err
 		}
 	}
-	return nil
+	return installProviders(dir, filepath.Dir(self), parsed)
 }

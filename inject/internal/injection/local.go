@@ -1,0 +1,119 @@
+package injection
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/config"
+	"github.com/tfgate/tfgate/inject/internal/handoff"
+	"github.com/tfgate/tfgate/inject/internal/local"
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+// checkLocal holds the local providers that tenants name to the platform's terms. The platform's own may have any address.
+func checkLocal(c *config.Config, p *policy.Policy, m *spec.Merged) problem.List {
+	var problems problem.List
+	for _, l := range m.Local {
+		addr, err := provider.ParseAddress(l.Value.Source, "")
+		switch {
+		case err != nil, addr.Host == local.OwnHost: // refused already
+		case l.Origin != spec.FromPod && l.Origin != spec.FromResource:
+		case !c.AllowsLocal(addr):
+			problems.Errorf(l.Path+".source", "%s may be a registry, whose provider this would replace; use a host such as example.local, "+
+				"or ask the platform team to add the address to localProviders.allowSources", addr.Host)
+		case !p.AllowsProvider(addr.String()):
+			problems.Errorf(l.Path+".source", "policy %q doesn't allow provider %v; ask the platform team to add it to the policy's list", p.Name(), addr)
+		}
+	}
+	return problems
+}
+
+// checkPrograms finds the local providers that a ConfigMap or a Secret supplies with no right to run them.
+// own are the mounts that a container has besides those of the settings, and volumes the pod's own.
+func checkPrograms(m *spec.Merged, own []corev1.VolumeMount, volumes []corev1.Volume) problem.List {
+	var problems problem.List
+	if len(m.Local) == 0 {
+		return nil
+	}
+	mounts, all := slices.Concat(values(m.Mounts), own), slices.Concat(values(m.Volumes), volumes)
+	for _, l := range m.Local {
+		var holder corev1.VolumeMount
+		for _, mount := range mounts {
+			if spec.Within(l.Value.Path, mount.MountPath) && (holder.Name == "" || spec.Within(mount.MountPath, holder.MountPath)) {
+				holder = mount
+			}
+		}
+		i := volumeNamed(all, holder.Name)
+		if l.Value.Image != "" || !path.IsAbs(l.Value.Path) || i < 0 || holder.SubPathExpr != "" {
+			continue
+		}
+		file := spec.CleanPath(holder.SubPath + "/" + strings.TrimPrefix(spec.CleanPath(l.Value.Path), spec.CleanPath(holder.MountPath)))
+		if mode, known := modeOf(&all[i].VolumeSource, file); known && mode&0o111 == 0 {
+			// The pod may not need one that nobody chose for it, and its author can't mend that.
+			problems = append(problems, problem.Problem{
+				Path: l.Path + ".path", Warning: l.Origin == spec.FromDefaults || l.Origin == spec.FromMandatory,
+				Message: "volume " + problem.Quote(holder.Name) + " gives this file no right to run; set the volume's defaultMode, or the item's mode, to 0555",
+			})
+		}
+	}
+	return problems
+}
+
+// modeOf returns the mode of a file in a volume, where the pod's spec sets it.
+func modeOf(v *corev1.VolumeSource, file string) (mode int32, known bool) {
+	var (
+		chosen *int32
+		items  []corev1.KeyToPath
+	)
+	switch {
+	case v.ConfigMap != nil:
+		chosen, items = v.ConfigMap.DefaultMode, v.ConfigMap.Items
+	case v.Secret != nil:
+		chosen, items = v.Secret.DefaultMode, v.Secret.Items
+	case v.Projected != nil:
+		chosen = v.Projected.DefaultMode
+		for _, source := range v.Projected.Sources {
+			items = append(items, cmp.Or(source.ConfigMap, &corev1.ConfigMapProjection{}).Items...)
+			items = append(items, cmp.Or(source.Secret, &corev1.SecretProjection{}).Items...)
+		}
+	default:
+		return 0, false
+	}
+	for _, item := range items {
+		if spec.CleanPath(item.Path) == file {
+			chosen = cmp.Or(item.Mode, chosen)
+		}
+	}
+	return *cmp.Or(chosen, new(corev1.ConfigMapVolumeSourceDefaultMode)), true
+}
+
+// asksLocal reports whether someone chose a local provider for this pod.
+func (d *Decision) asksLocal() bool {
+	return slices.ContainsFunc(d.Settings.Local, func(l spec.Item[local.Provider]) bool { return l.Origin != spec.FromDefaults })
+}
+
+// copier returns the container that copies a local provider out of its image. The runner does the copying,
+// so the image needs no shell, and can write to nothing but that provider's folder.
+func (d *Decision) copier(p *local.Provider) corev1.Container {
+	c := d.helper(pod.LocalPrefix+p.ID(), d.config.Resources.Init, spec.BinVolume, handoff.CopyDir)
+	c.Image, c.ImagePullPolicy = p.Image, ""
+	c.Command = []string{handoff.Runner, handoff.CopyProvider, p.Source, handoff.CopyDir}
+	c.VolumeMounts[0].SubPath = p.CopyDir()
+	c.VolumeMounts = append(c.VolumeMounts, ownMounts[0])
+	// The image's own user may be root, or a name, and the kubelet would refuse both.
+	if ofPod := d.Pod.Spec.SecurityContext; ofPod == nil || ofPod.RunAsUser == nil {
+		c.SecurityContext.RunAsUser = new(int64(imageUser))
+		if first := d.Executors[0].SecurityContext; first != nil && first.RunAsUser != nil && *first.RunAsUser != 0 {
+			c.SecurityContext.RunAsUser = first.RunAsUser // some clusters assign them
+		}
+	}
+	return c
+}

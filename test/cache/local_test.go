@@ -1,0 +1,298 @@
+package cache
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tfgate/tfgate/test/internal/cacherig"
+	"github.com/tfgate/tfgate/test/internal/registry"
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+const (
+	ownSource    = "example.local/acme/null"
+	customSource = "tfgate.local/tfgate/custom"
+	otherBuild   = "h1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="
+	anArchive    = "zh:0000000000000000000000000000000000000000000000000000000000000000"
+)
+
+// fullImage is the programs with the custom provider beside the runner, as in tfgate's image.
+var fullImage = sync.OnceValues(func() (cacherig.Programs, error) {
+	full, dir := programs, filepath.Join(filepath.Dir(programs.Runner), "full")
+	full.Runner = filepath.Join(dir, "tfgate-runner")
+	if _, err := tools.Build(dir, "terraform-provider-custom"); err != nil {
+		return full, err
+	}
+	return full, os.Link(programs.Runner, full.Runner)
+})
+
+// imagePod returns a pod from the full image, with no sidecar.
+func (w *world) imagePod(settings string) *pod {
+	w.Helper()
+	p := &pod{world: w, store: w.TempDir()}
+	p.startAt(w.TempDir(), settings)
+	return p
+}
+
+func (p *pod) startAt(root, settings string) {
+	p.Helper()
+	full, err := fullImage()
+	p.must(err)
+	p.runner, err = full.Install(root, p.store, settings)
+	p.must(err)
+}
+
+// replace ends the pod, and starts another whose volumes are at the same paths.
+func (p *pod) replace(settings string) {
+	p.Helper()
+	root := filepath.Dir(filepath.Dir(p.runner))
+	p.must(os.RemoveAll(root))
+	p.startAt(root, settings)
+}
+
+func localSettings(source, version, path string) string {
+	return fmt.Sprintf(`"local":[{"source":%q,"version":%q,"path":%q}]`, source, version, path)
+}
+
+// script returns a provider that is a script around the real null provider, laid out as in a ConfigMap's volume.
+func (w *world) script() string {
+	path := filepath.Join(w.TempDir(), "null")
+	w.must(os.Symlink("..data/null", path))
+	w.editScript(path, "first")
+	return path
+}
+
+func (w *world) editScript(path, comment string) {
+	w.Helper()
+	found, _ := filepath.Glob(filepath.Join(tools.Plugins(), "*/hashicorp/null/*/*/terraform-provider-*"))
+	if len(found) == 0 {
+		w.Fatal("the null provider is not installed; run `make tools`")
+	}
+	// A child writes it: had this process opened the file, a fork in another test could make it "busy".
+	write := exec.Command("sh", "-c", `mkdir -p "$0" && cat >"$0/null" && chmod 755 "$0/null"`, filepath.Join(filepath.Dir(path), "..data"))
+	write.Stdin = strings.NewReader(fmt.Sprintf("#!/bin/sh\n# %s\nexec %q\n", comment, found[0]))
+	w.must(write.Run())
+}
+
+func nullModule(source string) files {
+	return files{"main.tf": requiring(source, ">= 1.0") + `resource "null_resource" "a" {}`}
+}
+
+func lockEntry(source, version string, hashes ...string) string {
+	list := ""
+	if len(hashes) > 0 {
+		list = `  hashes = ["` + strings.Join(hashes, `", "`) + "\"]\n"
+	}
+	return fmt.Sprintf("provider %q {\n  version = %q\n%s}\n", source, version, list)
+}
+
+// fromMirror checks that each package is installed as a link straight to the pod's mirror.
+func (m *module) fromMirror(packages ...string) {
+	m.Helper()
+	for _, name := range packages {
+		if got, want := m.installed()[name], filepath.Join(filepath.Dir(m.runner), "providers", name, registry.Platform); got != want {
+			m.Errorf("%s leads to %q, want %s", name, got, want)
+		}
+	}
+}
+
+func TestLocalProvidersNeedNoNetworkAndOutliveThePod(t *testing.T) {
+	each(t, all, func(w *world) {
+		settings := localSettings(ownSource, "1.0.0", w.script())
+		p := w.imagePod(settings)
+		w.upstream.SetFaults(registry.Faults{Down: true})
+		m := p.module(nullModule(ownSource).with("custom.tf", `module "m" { source = "./m" }`).with("m/main.tf", requiring(customSource, "1.0.0")))
+		m.run("init").lacks("tfgate:")
+		m.fromMirror(ownSource+"/1.0.0", customSource+"/1.0.0")
+		if left, _ := fs.Glob(os.DirFS(filepath.Dir(p.runner)+"/../run"), "*/*.tfrc"); len(left) > 0 {
+			w.Errorf("the user's tokens are left in %s", left)
+		}
+		p.replace(settings)
+		m.run("plan", "-out=plan")
+		p.replace(settings)
+		m.run("apply", "plan").has("1 added")
+	})
+}
+
+func TestLocalProvidersBesideTheCacheAndTheUsersMirrors(t *testing.T) {
+	each(t, []string{"tofu", "terraform", "terraform-1.3.9"}, func(w *world) {
+		p := w.imagePod(`"cache":{},` + localSettings(ownSource, "1.0.0", w.script()))
+		p.startSidecar(config{})
+		// Each of the user's folders has a newer version under the local provider's address.
+		with := func(dir string) files {
+			return both().with(w.baked(dir)).with("own.tf", `module "own" { source = "./own" }`).with("own/main.tf", requiring(ownSource, ">= 1.0")).
+				with(dir+"/"+ownSource+"/9.0.0/"+registry.Platform+"/terraform-provider-null", "newer")
+		}
+		for _, f := range []files{
+			with("~/.terraform.d/plugins"),
+			with("~/mirror").with("~/.terraformrc", "provider_installation {\ndev_overrides {}\nfilesystem_mirror { path = \"~/mirror\" }\ndirect { exclude = [\"acme/thing\"] }\n}"),
+		} {
+			m := p.module(f)
+			m.run("init").smooth().has("acme/thing v0.5.0", "acme/other 1.0.0 came")
+			m.fromMirror(ownSource + "/1.0.0")
+		}
+
+		m := p.module(nullModule(ownSource).with(w.baked("mirror")).with("m.tf", `module "m" { source = "./m" }`).with("m/main.tf", thing(">= 0")["main.tf"]),
+			"TF_CLI_ARGS_init=-get=true")
+		m.run("init", "-plugin-dir", "mirror").has("acme/thing v0.5.0")
+		m.fromMirror(ownSource + "/1.0.0")
+
+		p.module(nullModule(ownSource).with("~/.terraformrc", `credentials "a.example.com" { token = "hush`)).fail("init").
+			has("the local providers can't be installed", ".terraformrc:1 is not valid").lacks("hush")
+	})
+}
+
+func TestLocalProvidersAndThePluginCache(t *testing.T) {
+	each(t, []string{"tofu", "terraform", "terraform-1.3.9"}, func(w *world) {
+		for _, source := range []string{ownSource, w.host + "/hashicorp/null"} {
+			p, cache := w.imagePod(localSettings(source, "1.0.0", w.script())), w.TempDir()
+			for range 2 {
+				m := p.module(nullModule(source), "TF_PLUGIN_CACHE_DIR="+cache)
+				m.run("init")
+				m.fromMirror(source + "/1.0.0")
+			}
+			if _, err := os.Lstat(filepath.Join(cache, w.host, "hashicorp/null/1.0.0", registry.Platform)); err == nil {
+				w.Error("the plugin cache has the local provider under the registry's address")
+			}
+		}
+		cache := w.TempDir()
+		w.write(filepath.Join(cache, ownSource, "1.0.0", registry.Platform, "terraform-provider-null"), "an old copy")
+		m := w.imagePod(localSettings(ownSource, "1.0.0", w.script())).
+			module(nullModule(ownSource), "TF_PLUGIN_CACHE_DIR="+cache, "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
+		m.run("init")
+		m.run("validate")
+	})
+}
+
+func TestLockFileFollowsAPrivateProvider(t *testing.T) {
+	each(t, []string{"tofu", "terraform", "terraform-1.3.9"}, func(w *world) {
+		script := w.script()
+		p := w.imagePod(localSettings(ownSource, "1.0.0", script))
+		laptops := lockEntry(ownSource, "1.0.0", otherBuild) + lockEntry(customSource, "1.0.0", otherBuild, anArchive)
+		m := p.module(nullModule(ownSource).with("m.tf", `module "m" { source = "./m" }`).with("m/main.tf", requiring(customSource, ">= 0")).with(lockName, laptops))
+		m.fail("init", "-lockfile=readonly").has("init has -lockfile=readonly; if this one is meant, add \"h1:")
+		m.fail("init", "-no-such-flag")
+		if diff := cmp.Diff(laptops, m.lock()); diff != "" {
+			w.Errorf("a failed init changed the lock file:\n%s", diff)
+		}
+		m.run("init").has("other builds of "+ownSource+" 1.0.0, so this pod's was added", "other builds of "+customSource)
+		if strings.Count(m.lock(), otherBuild) != 2 {
+			w.Errorf("the laptop's hashes are gone:\n%s", m.lock())
+		}
+		m.run("plan", "-out=plan")
+
+		w.editScript(script, "second")
+		m.fail("apply", "plan").has("checksums")
+		m.run("init").has("this pod's was added").lacks("builds of " + customSource)
+
+		p.replace(localSettings(ownSource, "1.1.0", script))
+		m.run("init").has("this pod has only 1.1.0, so that is locked instead")
+		if _, left := m.installed()[ownSource+"/1.0.0"]; left {
+			w.Error("the link to the old version dangles")
+		}
+
+		m.add(files{lockName: lockEntry(ownSource, "1.1.0") + lockEntry(customSource, "1.0.0")})
+		m.run("init", "-lockfile=readonly")
+		m.run("apply", "-auto-approve").has("1 added")
+	})
+}
+
+func TestLockFileHoldsAgainstAReplacedRegistryProvider(t *testing.T) {
+	each(t, current, func(w *world) {
+		source := w.host + "/acme/thing"
+		p := w.imagePod(localSettings(source, "1.0.0", w.script()))
+		m := w.plain(thing(">= 1.0, < 1.1"))
+		m.run("init")
+		locked := m.lock()
+		m.runner = p.runner
+		out := m.fail("init").has("may be for a registry's package")
+		if m.lock() != locked {
+			w.Errorf("the lock file was changed:\n%s", m.lock())
+		}
+		// With both hashes, the registry's copy that is installed must still give way.
+		_, hash, _ := strings.Cut(out.text, `add "`)
+		hash, _, _ = strings.Cut(hash, `"`)
+		m.add(files{lockName: strings.Replace(locked, "hashes = [", "hashes = [\n\""+hash+"\",", 1)})
+		m.run("init")
+		m.fromMirror(source + "/1.0.0")
+
+		p.replace(`"local":[]`)
+		m.run("init")
+		if link, installed := m.installed()[source+"/1.0.0"]; link != "" || !installed {
+			w.Errorf("the registry's package is not back: %v", m.installed())
+		}
+
+		p.replace(localSettings(source, "1.0.0", w.script()))
+		m = p.module(thing(">= 1.0").with(lockName, lockEntry(source, "1.2.0", otherBuild)))
+		m.fail("init").has("it selects version 1.2.0", "run init -upgrade")
+		m.run("init", "-upgrade").has("acme/thing v1.0.0")
+
+		// The CLI by itself checks nothing against the hashes of archives.
+		w.imagePod(localSettings(ownSource, "1.0.0", w.script())).module(nullModule(ownSource).with(lockName, lockEntry(ownSource, "1.0.0", anArchive))).
+			fail("init").has("may be for a registry's package")
+	})
+}
+
+func TestALocalProviderThatCannotRun(t *testing.T) {
+	each(t, current, func(w *world) {
+		dir := w.TempDir()
+		w.write(dir+"/archive", "PK\x03\x04")
+		w.must(os.WriteFile(dir+"/plain", []byte("#!/bin/sh\n"), 0o644))
+		for name, want := range map[string]string{
+			"absent": "there is no such file", ".": "it is not a plain file", "archive": "neither a Linux program nor a script", "plain": "set defaultMode: 0555",
+		} {
+			p := w.imagePod(localSettings(ownSource, "1.0.0", dir+"/"+name))
+			p.module(nullModule(ownSource)).fail("init").has("tfgate: local provider "+ownSource+" 1.0.0 at", want)
+			if name == "absent" { // it stops no run that doesn't need it
+				p.module(files{"main.tf": ""}).run("init").lacks("tfgate:")
+			}
+		}
+	})
+}
+
+func TestALocalProviderIsCopiedFromItsImage(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		script := w.script()
+		w.must(os.Chmod(script, 0o444))
+		p := w.imagePod(fmt.Sprintf(`"local":[{"source":%q,"version":"1.0.0","path":%q,"image":"thing:v1"}]`, ownSource, script))
+		folders, _ := filepath.Glob(filepath.Dir(p.runner) + "/copied/*")
+		if len(folders) != 1 {
+			w.Fatalf("the folders for copies are %v", folders)
+		}
+		w.must(exec.Command(p.runner, "copy-provider", ownSource, folders[0]).Run())
+		w.must(os.Remove(script))
+		text, err := exec.Command(p.runner, "copy-provider", ownSource, folders[0]).CombinedOutput()
+		if (output{w, string(text), err == nil}).has("in image thing:v1: there is no such file").ok {
+			w.Error("a missing file was no failure")
+		}
+		m := p.module(nullModule(ownSource))
+		m.run("init")
+		m.run("validate")
+	})
+}
+
+func TestCustomProviderIsInstalledForTheStateAlone(t *testing.T) {
+	state := fmt.Sprintf(`{"version":4,"terraform_version":"1.3.0","serial":1,"lineage":"l","resources":[{"mode":"managed","type":"custom_resource",
+		"name":"a","provider":"provider[\"%s\"]","instances":[{"schema_version":0,"attributes":{"id":"a"}}]}]}`, customSource)
+	each(t, current, func(w *world) {
+		f := files{"main.tf": "terraform {}", "terraform.tfstate": state}
+		m := w.imagePod(`"policy":{"version":1,"name":"baseline"}`).module(f)
+		m.run("init")
+		m.fromMirror(customSource + "/1.0.0")
+
+		// A state can name a handler, and no check of the configuration would see it.
+		p := w.imagePod(`"policy":{"version":1,"name":"restricted","restricted":true}`)
+		p.module(f).fail("init")
+		p.module(files{"main.tf": requiring(customSource, "1.0.0")}).fail("init").has("the namespace's policy doesn't allow it")
+
+		w.bare(w.TempDir(), `"local":[]`).module(files{"main.tf": requiring(customSource, "1.0.0")}).fail("init").has("tfgate's image lacks it")
+	})
+}
