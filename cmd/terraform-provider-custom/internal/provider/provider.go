@@ -3,11 +3,21 @@ package provider
 
 import (
 	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/handler"
+	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/value"
 )
 
 // What a configuration requires to get this provider.
@@ -16,21 +26,65 @@ const (
 	Version = "1.0.0"
 )
 
-// Serve answers the CLI that started this process, until that CLI is done.
-func Serve(ctx context.Context) error {
-	return providerserver.Serve(ctx, func() provider.Provider { return custom{} }, providerserver.ServeOpts{Address: Address, ProtocolVersion: 6})
+// grace leaves the CLI most of a pod's default 30 seconds to save its state.
+const grace = 10 * time.Second
+
+// Serve answers the CLI that started this process, until that CLI is done. watchdog must lead to handler.Watch.
+func Serve(watchdog handler.Command) error {
+	// A signal to the CLI's whole process group must not end this process before it has passed on the ids
+	// that its handlers reported.
+	stopping, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer cancel()
+	p := &custom{runner: &handler.Runner{Grace: grace, Watchdog: handler.Watchdog{Command: watchdog}}, stopping: stopping, handlers: value.Unknown}
+	defer p.runner.Watchdog.Close()
+	defer context.AfterFunc(stopping, func() {
+		time.Sleep(2 * grace)
+		os.Exit(1)
+	})()
+	return providerserver.Serve(context.Background(), func() provider.Provider { return p }, providerserver.ServeOpts{Address: Address, ProtocolVersion: 6})
 }
 
-type custom struct{}
+type custom struct {
+	runner   *handler.Runner
+	stopping context.Context
+	// handlers is the provider block's attribute.
+	handlers tftypes.Value
+}
 
-func (custom) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+func (*custom) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "custom", Version
 }
 
-func (custom) Schema(context.Context, provider.SchemaRequest, *provider.SchemaResponse) {}
+func (*custom) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		Description: "Resources whose life cycle is a handler program, in any language.",
+		Attributes: map[string]schema.Attribute{
+			"handlers": schema.DynamicAttribute{Optional: true, Description: "Handlers by type name. One given here is used in place of a resource's own, and of the one in the state."},
+		},
+	}
+}
 
-func (custom) Configure(context.Context, provider.ConfigureRequest, *provider.ConfigureResponse) {}
+func (*custom) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	handlers := attribute(req.Config.Raw, "handlers")
+	byType, ok := value.Members(handlers)
+	if !ok && handlers.IsKnown() && !handlers.IsNull() {
+		resp.Diagnostics.AddAttributeError(path.Root("handlers"), "Invalid handlers", `Give a handler for each type name, as in { bucket = "./bucket.sh" }.`)
+	}
+	for name, v := range byType {
+		if _, err := commandOf(v); err != nil && v.IsFullyKnown() && !v.IsNull() {
+			resp.Diagnostics.AddAttributeError(path.Root("handlers"), "Invalid handler for type "+name, err.Error())
+		}
+	}
+}
 
-func (custom) Resources(context.Context) []func() resource.Resource { return nil }
+func (p *custom) Configure(_ context.Context, req provider.ConfigureRequest, _ *provider.ConfigureResponse) {
+	p.handlers = attribute(req.Config.Raw, "handlers")
+}
 
-func (custom) DataSources(context.Context) []func() datasource.DataSource { return nil }
+func (p *custom) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{func() resource.Resource { return managed{p} }}
+}
+
+func (p *custom) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{func() datasource.DataSource { return data{p} }}
+}

@@ -1,0 +1,112 @@
+package handler
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+)
+
+const (
+	masked = "(sensitive)"
+	// A secret shorter than this is masked only as a word by itself, or "a" would leave no log to read.
+	shortSecret = 4
+)
+
+// A mask hides secrets in text, as they are and in the forms in which programs tend to print them.
+type mask struct {
+	forms   map[string]bool
+	longest int
+}
+
+func newMask(secrets []string) mask {
+	m := mask{forms: map[string]bool{}}
+	for _, secret := range secrets {
+		quoted, _ := json.Marshal(secret) // a string always encodes
+		escaped := string(quoted[1 : len(quoted)-1])
+		m.add(1, secret, strings.TrimSpace(secret), escaped, asciiOnly(escaped), url.QueryEscape(secret), url.PathEscape(secret))
+		// Every way of quoting leaves alone what lies between the awkward characters.
+		m.add(shortSecret, strings.FieldsFunc(secret, func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune("\"'\\", r) })...)
+		m.add(shortSecret, inBase64(secret)...)
+	}
+	return m
+}
+
+func (m *mask) add(atLeast int, forms ...string) {
+	for _, form := range forms {
+		if len(form) >= atLeast {
+			m.forms[form], m.longest = true, max(m.longest, len(form))
+		}
+	}
+}
+
+// asciiOnly escapes as Python's json does.
+func asciiOnly(text string) string {
+	var out strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit <= unicode.MaxASCII {
+			out.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+// inBase64 returns how a secret reads by itself, and inside a longer text such as a Basic header.
+func inBase64(secret string) []string {
+	forms := []string{base64.RawStdEncoding.EncodeToString([]byte(secret))}
+	for skip := range min(3, len(secret)) {
+		whole := secret[skip:]
+		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])))
+	}
+	return forms
+}
+
+// hide returns text with no secret and no terminal control in it. If text has lost its start, the rest of a
+// secret may be there.
+func (m mask) hide(text string, lostStart bool) string {
+	hidden := make([]bool, len(text))
+	if lostStart {
+		for i := range min(m.longest, len(text)) {
+			hidden[i] = true
+		}
+	}
+	for form := range m.forms {
+		markAll(hidden, text, form)
+	}
+	var out strings.Builder
+	for i, r := range text {
+		switch {
+		case hidden[i] && (i == 0 || !hidden[i-1]):
+			out.WriteString(masked)
+		case !hidden[i] && (r == '\n' || r == '\t' || !unicode.IsControl(r)):
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func markAll(hidden []bool, text, form string) {
+	for start, done := 0, 0; ; start++ {
+		at := strings.Index(text[start:], form)
+		if at < 0 {
+			return
+		}
+		start += at
+		end := start + len(form)
+		if len(form) < shortSecret && (start > 0 && isWord(text[start-1]) || end < len(text) && isWord(text[end])) {
+			continue
+		}
+		for done = max(done, start); done < end; done++ {
+			hidden[done] = true
+		}
+	}
+}
+
+func isWord(b byte) bool {
+	return b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+}
