@@ -35,7 +35,7 @@ func run() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), checkCommand(), injectCommand(), cacheCommand())
+	root.AddCommand(serveCommand(), checkCommand(), injectCommand(), driftCommand(), cacheCommand())
 
 	// Only the servers have anything to finish. A second signal ends those at once too.
 	ctx := context.Background()

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/api"
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/manifest"
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/scan"
+	"github.com/tfgate/tfgate/policy"
+	"github.com/tfgate/tfgate/policy/drift"
+)
+
+type driftFlags struct {
+	scan       scan.Options
+	compare    drift.Options
+	rules      *clientcmd.ClientConfigLoadingRules
+	overrides  clientcmd.ConfigOverrides
+	files      []string
+	format     string
+	configFile string
+}
+
+func driftCommand() *cobra.Command {
+	f := driftFlags{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	cmd := &cobra.Command{
+		Use:   "drift [-n NS | -A] [KIND/NAME...] [-f FILE] [--format text|json] [--fix]",
+		Short: "Show what has changed in a cluster since it was applied",
+		Long: `Compares live objects with what was last applied to them, and with their manifests if those are given.
+Shows each changed, removed or hand-added field, and executor pods whose injection is missing, stale or unwanted.
+With no KIND/NAME, KIND or -f, it looks at every kind.
+
+Exit 0: no drift, or all of it fixed. Exit 1: drift.
+Exit 2: could not run, a fix failed, or no drift was found but something could not be checked.`,
+		Example:               "  tfgate drift -n shop\n  tfgate drift hpa/web --fix\n  helm get manifest web | tfgate drift -f -",
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, targets []string) error {
+			f.scan.Targets = targets
+			report, err := f.run(cmd)
+			if report == nil {
+				return err
+			}
+			return errors.Join(err, printDrift(cmd.OutOrStdout(), report, f.format, f.scan.Fix, err != nil))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.overrides.Context.Namespace, "namespace", "n", "", "the `namespace` to look in (default the context's)")
+	flags.BoolVarP(&f.scan.AllNamespaces, "all-namespaces", "A", false, "look in every namespace, and at cluster-wide objects")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "a `file` or folder of manifests, or - for standard input; only their objects are compared")
+	flags.StringVar(&f.format, "format", "text", "text or json")
+	flags.BoolVar(&f.scan.Fix, "fix", false, "put the drifted fields back")
+	flags.StringArrayVar(&f.compare.Ignore, "ignore", nil, "a `path` whose changes are no drift, such as spec.template.spec.containers[*].image")
+	flags.StringArrayVar(&f.compare.Editors, "editor", nil, "a field `manager` that people use by hand, besides kubectl and the well-known dashboards")
+	flags.StringVar(&f.configFile, "config", "", "the platform's configuration `file`, for executor pods (default the cluster's)")
+	flags.StringVar(&f.rules.ExplicitPath, "kubeconfig", "", "a kubeconfig `file`")
+	flags.StringVar(&f.overrides.CurrentContext, "context", "", "the kubeconfig `context` to use")
+	return cmd
+}
+
+// run returns a report as well as an error when it is interrupted: some fixes may have been made.
+func (f *driftFlags) run(cmd *cobra.Command) (report *scan.Report, err error) {
+	if err := oneOf("--format", f.format, "text", "json"); err != nil {
+		return nil, err
+	}
+	if f.scan.NamespaceGiven = f.overrides.Context.Namespace != ""; f.scan.NamespaceGiven && f.scan.AllNamespaces {
+		return nil, errors.New("give -n or -A, not both")
+	}
+	if _, err := drift.New(f.compare); err != nil {
+		return nil, fmt.Errorf("--ignore %w", err)
+	}
+	if f.configFile != "" {
+		if f.scan.Injector, err = loadInjector(f.configFile); err != nil {
+			return nil, err
+		}
+	}
+	if f.files != nil {
+		if f.scan.Manifests, err = readManifestFolders(cmd.InOrStdin(), f.files); err != nil {
+			return nil, errors.New(err.Error()) // a file over the limit is no drift, so it must not give exit 1
+		}
+	}
+	klog.SetLogger(logr.Discard()) // the report says what failed, once
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, &f.overrides)
+	cluster, err := loader.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("no cluster to look at; set KUBECONFIG or give --kubeconfig: %w", err)
+	}
+	if f.scan.Namespace, _, err = loader.Namespace(); err != nil {
+		return nil, err
+	}
+	client, err := api.New(cluster)
+	if err != nil {
+		return nil, err
+	}
+	f.compare.Get = client.Read
+	comparer, err := drift.New(f.compare)
+	if err != nil {
+		return nil, err
+	}
+	if report, err = scan.Run(cmd.Context(), client, comparer, f.scan); err != nil {
+		err = errors.New(policy.Finding{Message: err.Error()}.String()) // it may quote a manifest's names
+	}
+	return report, err
+}
+
+// readManifestFolders takes the files of a folder that `kubectl apply -f` would.
+func readManifestFolders(stdin io.Reader, paths []string) ([]manifest.Object, error) {
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+				files = append(files, filepath.Join(path, entry.Name()))
+			}
+		}
+	}
+	return readManifests(stdin, files)
+}
+
+// printDrift returns the error that gives the report's exit code.
+func printDrift(w io.Writer, report *scan.Report, format string, fixing, interrupted bool) error {
+	var err error
+	if format == "json" {
+		err = report.WriteJSON(w)
+	} else {
+		err = report.WriteText(w, fixing)
+	}
+	switch {
+	case err != nil || interrupted:
+		return err
+	case report.FixFailed():
+		return errors.New("a fix failed")
+	case report.Drifted():
+		return errDenied
+	case len(report.Unchecked) > 0:
+		return errors.New("not everything could be checked; mend that, or name the kinds or objects to check")
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+)
+
+const (
+	pageSize    = 500
+	maxRestarts = 3
+)
+
+// List hands each object to take as it arrives, so that no page is ever held whole. The bytes are good only until
+// take returns. If the server forgets a listing before its end, some objects may come twice.
+func (c *Client) List(ctx context.Context, r Resource, namespace string, take func([]byte) error) error {
+	return c.list(ctx, r, namespace, "", take)
+}
+
+// ListNamed is List for the objects of one name, which with no namespace may be several.
+func (c *Client) ListNamed(ctx context.Context, r Resource, namespace, name string, take func([]byte) error) error {
+	return c.list(ctx, r, namespace, fields.OneTermEqualSelector("metadata.name", name).String(), take)
+}
+
+func (c *Client) list(ctx context.Context, r Resource, namespace, selector string, take func([]byte) error) error {
+	path, err := r.Path(namespace, "")
+	if err != nil {
+		return err
+	}
+	for token, restarts := "", 0; ; {
+		next, err := c.page(ctx, path, selector, token, take)
+		var status apierrors.APIStatus
+		switch {
+		case token != "" && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && errors.As(err, &status):
+			// The server offers a token that goes on from the same name in its present state, where it can.
+			if next = status.Status().Continue; next == "" || next == token {
+				if next, restarts = "", restarts+1; restarts > maxRestarts {
+					return fmt.Errorf("the listing expired %d times; try a namespace at a time: %w", restarts, err)
+				}
+			}
+		case err != nil || next == "":
+			return err
+		}
+		token = next
+	}
+}
+
+func (c *Client) page(ctx context.Context, path, selector, token string, take func([]byte) error) (next string, err error) {
+	request := c.rest.Get().AbsPath(path).SetHeader("Accept", "application/json").Param("limit", strconv.Itoa(pageSize))
+	if selector != "" {
+		request.Param("fieldSelector", selector)
+	}
+	if token != "" {
+		request.Param("continue", token)
+	}
+	stream, err := request.Stream(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	return readPage(stream, take)
+}
+
+func readPage(from io.Reader, take func([]byte) error) (next string, err error) {
+	in := jsontext.NewDecoder(from, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if token, err := in.ReadToken(); err != nil || token.Kind() != '{' {
+		return "", errors.Join(errors.New("the server's answer is not a list"), err)
+	}
+	var list metav1.ListMeta
+	for {
+		token, err := in.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return list.Continue, err
+		}
+		switch name := token.String(); {
+		case name == "metadata":
+			err = jsonv2.UnmarshalDecode(in, &list)
+		case name == "items" && in.PeekKind() == '[':
+			err = readItems(in, take)
+		default:
+			err = in.SkipValue()
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+}
+
+func readItems(in *jsontext.Decoder, take func([]byte) error) error {
+	if _, err := in.ReadToken(); err != nil {
+		return err
+	}
+	for in.PeekKind() != ']' {
+		item, err := in.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := take(item); err != nil {
+			return err
+		}
+	}
+	_, err := in.ReadToken()
+	return err
+}

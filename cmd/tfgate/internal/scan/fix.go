@@ -1,0 +1,96 @@
+package scan
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/api"
+	"github.com/tfgate/tfgate/policy/drift"
+)
+
+const fixManager = "tfgate-drift"
+
+// fix puts fields back in one conditional write, and leaves them with their applier, so that its next apply meets no
+// conflict. A field counts as fixed only if the server's answer shows that it is.
+func (s *scanner) fix(ctx context.Context, r api.Resource, manifest []byte, result drift.Result, o *Object) {
+	patch := api.Patch{Namespace: o.Namespace, Name: o.Name, Type: types.MergePatchType, Body: result.Patch, Manager: result.Applier}
+	if result.ServerSide || result.Applier == "" {
+		patch.Manager = fixManager
+	}
+	fixed, err := s.client.Patch(ctx, r, patch)
+	if err != nil {
+		o.FixError = "nothing was changed: " + refusal(r, err)
+		return
+	}
+	if result.ServerSide {
+		if handed, err := s.handOver(ctx, r, fixed, result.Applier); err != nil {
+			o.FixError = fmt.Sprintf("the fields are back, but %s still owns them, so the next apply may need --force-conflicts: %s", fixManager, refusal(r, err))
+		} else {
+			fixed = handed
+		}
+	}
+	after, err := s.comparer.Compare(ctx, r.GroupVersionKind, fixed, manifest)
+	if err != nil {
+		o.FixError = "the server's answer is " + err.Error()
+		return
+	}
+	if result.ServerSide {
+		after.Fields = s.withoutAdmission(ctx, r, manifest, after)
+	}
+	left := map[string]bool{}
+	for _, f := range after.Fields {
+		left[f.Path] = true
+	}
+	for _, f := range o.Fields {
+		if !left[f.Path] {
+			o.Fixed = append(o.Fixed, f.Path)
+		}
+		delete(left, f.Path)
+	}
+	o.Fields = append(o.Fields, slices.DeleteFunc(after.Fields, func(f drift.Field) bool { return !left[f.Path] })...)
+}
+
+// handOver moves the fix's fields into the applier's entry. An apply could not have made the fix: it would remove
+// nothing that another manager owns. This write changes no value, so it is safe to repeat after a controller's.
+func (s *scanner) handOver(ctx context.Context, r api.Resource, object []byte, applier string) ([]byte, error) {
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		var meta metav1.PartialObjectMetadata
+		if json.Unmarshal(object, &meta) != nil {
+			return errors.New("the server's answer is not an object")
+		}
+		body, err := csaupgrade.UpgradeManagedFieldsPatch(&meta, sets.New(fixManager), applier)
+		if body == nil {
+			return err
+		}
+		object, err = s.client.Patch(ctx, r, api.Patch{Namespace: meta.Namespace, Name: meta.Name, Type: types.JSONPatchType, Body: body, Manager: fixManager})
+		if apierrors.IsConflict(err) {
+			var readErr error
+			if object, readErr = s.client.Get(ctx, r, meta.Namespace, meta.Name); readErr != nil {
+				return readErr
+			}
+		}
+		return err
+	})
+	return object, err
+}
+
+func refusal(r api.Resource, err error) string {
+	var status apierrors.APIStatus
+	switch {
+	case apierrors.IsConflict(err):
+		return "someone changed it at the same time; run the command again"
+	case r.Group == "" && r.Kind == "Secret" && errors.As(err, &status):
+		return fmt.Sprintf("the server answered %d %s; its message may quote the Secret, so it is not shown", status.Status().Code, status.Status().Reason)
+	}
+	return err.Error()
+}

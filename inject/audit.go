@@ -1,0 +1,98 @@
+package inject
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+	"github.com/tfgate/tfgate/policy"
+)
+
+// An Audit says how a pod that exists differs from what it would get today.
+type Audit struct {
+	// State is "missing", "stale" or "unwanted". It is empty if the pod is as it should be.
+	State string `json:"state"`
+	// Reasons hold names, and no script or value.
+	Reasons []string `json:"reasons"`
+}
+
+// Audit compares the record of a pod's injection with today's settings. The pod is given as JSON.
+func (in *Injector) Audit(ctx context.Context, podJSON []byte, s Surroundings) (Audit, error) {
+	p, err := pod.Parse(podJSON)
+	if err != nil {
+		return Audit{}, err
+	}
+	a, err := in.Mutate(ctx, podJSON, s)
+	if err != nil || a.decision == nil && !a.Denied() {
+		return Audit{}, err
+	}
+	had := p.Metadata.Annotations[spec.KeyLastApplied]
+	injected := false
+	for i := range p.Spec.InitContainers {
+		injected = injected || pod.IsInjected(&p.Spec.InitContainers[i])
+	}
+	state := "missing"
+	if injected {
+		state = "stale"
+	}
+	switch wants := wantedRecord(a.Patch); {
+	case a.decision != nil && a.decision.Operator == nil && !spec.Asks(p.Metadata.Annotations) && injected:
+		return Audit{"unwanted", []string{"the pod no longer asks for it, and is of no operator that tfgate knows"}}, nil
+	case a.decision != nil && a.decision.Skipped != "" && injected:
+		return Audit{"unwanted", []string{a.decision.Skipped}}, nil
+	case a.Denied():
+		audit := Audit{State: state}
+		for _, f := range a.Findings {
+			if f.Severity == policy.Deny {
+				audit.Reasons = append(audit.Reasons, "it would be refused today: "+f.Message)
+			}
+		}
+		return audit, nil
+	case a.decision.Skipped != "":
+	case !injected:
+		return Audit{state, []string{"it is an executor, and was admitted without tfgate"}}, nil
+	case wants != "":
+		return Audit{state, recordChanges(had, wants)}, nil
+	}
+	return Audit{}, nil
+}
+
+// wantedRecord returns the last-applied annotation that a patch writes, or "".
+func wantedRecord(patch []jsonpatch.Operation) string {
+	for _, op := range patch {
+		if annotations, ok := op.Value.(map[string]string); ok && op.Path == "/metadata/annotations" {
+			return annotations[spec.KeyLastApplied]
+		}
+		if record, ok := op.Value.(string); ok && op.Path == "/metadata/annotations/"+strings.ReplaceAll(spec.KeyLastApplied, "/", "~1") {
+			return record
+		}
+	}
+	return ""
+}
+
+func recordChanges(had, wants string) []string {
+	var before, after map[string]json.RawMessage
+	if json.Unmarshal([]byte(had), &before) != nil || json.Unmarshal([]byte(wants), &after) != nil || string(before["version"]) != string(after["version"]) {
+		return []string{spec.KeyLastApplied + " is missing, damaged, or from another release of tfgate"}
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(names)
+	var changes []string
+	for _, name := range slices.Compact(names) {
+		if was, now := cmp.Or(string(before[name]), "none"), cmp.Or(string(after[name]), "none"); was != now && name != "digest" {
+			changes = append(changes, fmt.Sprintf("%s: has %s, would get %s", name, was, now))
+		}
+	}
+	if changes == nil {
+		return []string{"tfgate's image, or the content of a hook, volume, provider setting or policy, has changed"}
+	}
+	return changes
+}

@@ -1,0 +1,120 @@
+package drift
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tfgate/tfgate/policy/drift/internal/compare"
+	"github.com/tfgate/tfgate/policy/drift/internal/tree"
+)
+
+// A Change says what happened to a field.
+type Change string
+
+// The changes.
+const (
+	Changed = Change(compare.Changed)
+	Removed = Change(compare.Removed)
+	// Added is a field that a person wrote, and that was never applied.
+	Added = Change(compare.Added)
+	// Edited is a field that a person changed or added, where only a manifest could tell which.
+	Edited = Change(compare.Edited)
+	// Unapplied is a field that is as it was applied, and that the manifest has since changed.
+	Unapplied = Change(compare.Unapplied)
+)
+
+// A Field is one that has drifted. A value is nil where it is absent, not known or hidden.
+type Field struct {
+	Path     string          `json:"path"`
+	Change   Change          `json:"change"`
+	Manifest json.RawMessage `json:"manifest,omitempty"`
+	Applied  json.RawMessage `json:"applied,omitempty"`
+	Live     json.RawMessage `json:"live,omitempty"`
+	// Hidden is set for a Secret's values.
+	Hidden bool `json:"hidden,omitempty"`
+	// Manager wrote the live value at or before Time. Kubernetes does not record who removes a field.
+	Manager     string `json:"manager,omitempty"`
+	Subresource string `json:"subresource,omitempty"`
+	Time        string `json:"time,omitempty"`
+}
+
+func fields(o *compare.Object, differences []compare.Difference) []Field {
+	var list []Field
+	for _, d := range differences {
+		f := Field{Path: d.Path.String(), Change: Change(d.Change), Hidden: o.Hides(d.Path)}
+		if !f.Hidden {
+			f.Manifest, f.Applied, f.Live = encode(d.Manifest), encode(d.Applied), encode(d.Live)
+		}
+		if d.By != nil {
+			f.Manager, f.Subresource, f.Time = d.By.Manager, d.By.Subresource, d.By.Time
+		}
+		list = append(list, f)
+	}
+	return list
+}
+
+func encode(value any) json.RawMessage {
+	if value == nil {
+		return nil
+	}
+	return json.RawMessage(tree.Encode(value))
+}
+
+// String describes the field in one line that is safe for a terminal. Long values are cut down to where they differ.
+func (f Field) String() string {
+	line := f.Path + ": " + string(f.Change)
+	if f.Manager != "" {
+		line += " by " + strings.TrimSpace(f.Manager+" "+f.Subresource)
+	}
+	if f.Hidden {
+		return tree.Printable(line + " (values hidden)")
+	}
+	var parts []string
+	show := func(name string, value, other json.RawMessage) {
+		if value != nil {
+			parts = append(parts, name+" "+excerpt(value, other))
+		}
+	}
+	intent := f.Manifest
+	if intent == nil {
+		intent = f.Applied
+	}
+	show("manifest", f.Manifest, f.Live)
+	if f.Manifest == nil && f.Change == Unapplied {
+		parts = append(parts, "not in the manifest")
+	}
+	if string(f.Applied) != string(f.Manifest) && (f.Change != Unapplied || string(f.Applied) != string(f.Live)) {
+		show("applied", f.Applied, f.Live)
+	}
+	show("live", f.Live, intent)
+	if parts != nil {
+		line += ": " + strings.Join(parts, ", ")
+	}
+	return tree.Printable(line)
+}
+
+const (
+	maxExcerpt = 240
+	lead       = 40 // characters before the first difference
+)
+
+func excerpt(value, other json.RawMessage) string {
+	text, beside := []rune(string(value)), []rune(string(other))
+	if max(len(text), len(beside)) <= maxExcerpt {
+		return string(value)
+	}
+	shared := 0
+	for shared < min(len(text), len(beside)) && text[shared] == beside[shared] {
+		shared++
+	}
+	start := max(0, shared-lead)
+	end := min(len(text), start+maxExcerpt)
+	cut := string(text[start:end])
+	if start > 0 {
+		cut = "..." + cut
+	}
+	if end < len(text) {
+		cut += "..."
+	}
+	return cut
+}

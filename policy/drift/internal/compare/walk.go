@@ -1,0 +1,271 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/tfgate/tfgate/policy/drift/internal/field"
+	"github.com/tfgate/tfgate/policy/drift/internal/owner"
+	"github.com/tfgate/tfgate/policy/drift/internal/schema"
+	"github.com/tfgate/tfgate/policy/drift/internal/tree"
+)
+
+// A Change says what happened to a field.
+type Change string
+
+// The changes.
+const (
+	Changed   Change = "changed"
+	Removed   Change = "removed"
+	Added     Change = "added"
+	Edited    Change = "edited"
+	Unapplied Change = "unapplied"
+)
+
+// A Difference is one field that is not as it should be. A nil value is absent, or not known.
+type Difference struct {
+	Path                    field.Path
+	Change                  Change
+	Manifest, Applied, Live any
+	// By wrote the live value. It is nil if the object does not show who did.
+	By *owner.Entry
+}
+
+// Settings are what a comparison depends on besides the object.
+type Settings struct {
+	Schema *schema.Node
+	Ignore []field.Pattern
+	// Autoscaled reports whether a HorizontalPodAutoscaler targets the object.
+	Autoscaled func() bool
+}
+
+// An Outcome is the result of a comparison.
+type Outcome struct {
+	Differences []Difference
+	// Ignored counts the differences that an ignored path hid.
+	Ignored int
+
+	// leftovers came with some other change, and go when that is put back.
+	leftovers []leftover
+}
+
+type leftover struct {
+	path  field.Path
+	scope int // the number of steps that the other change shares with path
+}
+
+// values are one field's. want is the manifest's if there is one, and otherwise the same as applied.
+type values struct{ want, applied, live any }
+
+type walker struct {
+	Settings
+	Outcome
+	object *Object
+	record Record
+	path   field.Path
+
+	hasManifest bool
+	// complete is set when the applied values are all known, so that a field without one was not applied.
+	complete bool
+	edited   bool // a person owns some field
+	spared   int  // counts the live fields that must outlast the removal of a map around them
+}
+
+// Compare compares the object with its record, and with its manifest if that is not nil.
+func (o *Object) Compare(r Record, manifest map[string]any, s Settings) Outcome {
+	if !r.Exists() { // with a manifest to go by, one who only created the object will do
+		if e := o.find(func(e *owner.Entry) bool { return e.Manager == "kubectl-create" }); e != nil {
+			r = recordOf(e)
+		}
+	}
+	w := walker{Settings: s, object: o, record: r, path: make(field.Path, 0, 16),
+		hasManifest: manifest != nil, complete: r.Values != nil, edited: o.find(isPerson) != nil}
+	if !w.hasManifest && !w.complete && !w.edited {
+		return Outcome{}
+	}
+	o.creditStringData(r)
+	applied := r.Values
+	if applied == nil && r.ServerSide {
+		applied = o.owned(r, s.Schema)
+	}
+	if manifest == nil {
+		manifest = applied
+	}
+	w.members(s.Schema, manifest, applied, o.live())
+	slices.SortStableFunc(w.Differences, byPath)
+	return w.Outcome
+}
+
+func (w *walker) push(s field.Step) { w.path = append(w.path, s) }
+func (w *walker) pop()              { w.path = w.path[:len(w.path)-1] }
+
+func (w *walker) members(n *schema.Node, want, applied, live map[string]any) {
+	visit := func(name string) {
+		w.push(field.Step{Name: name, Atomic: n.IsAtomicMap()})
+		defer w.pop()
+		v := values{want[name], applied[name], live[name]}
+		switch {
+		case v.live == nil && (v.want == nil || n.Prunes(name)):
+		case isRoutine(w.path, want):
+			w.spared++
+		case v.want == nil && v.applied == nil:
+			w.extra(n, live, name)
+		default:
+			w.value(n, n.Member(name), v)
+		}
+	}
+	for name := range want {
+		visit(name)
+	}
+	if w.edited || w.hasManifest || w.path.AtomicAt() >= 0 {
+		for name := range live {
+			if _, seen := want[name]; !seen {
+				visit(name)
+			}
+		}
+	}
+}
+
+// value compares a field that is in the manifest or the record. parent is the schema around it.
+func (w *walker) value(parent, n *schema.Node, v values) {
+	intent := v.want
+	if intent == nil {
+		intent = v.applied
+	}
+	switch intent := intent.(type) {
+	case map[string]any:
+		live, ok := v.live.(map[string]any)
+		if ok || v.live == nil && len(intent) > 0 {
+			want, _ := v.want.(map[string]any)
+			applied, _ := v.applied.(map[string]any)
+			w.members(n, want, applied, live)
+			return
+		}
+	case []any:
+		if w.list(n, v) {
+			return
+		}
+	}
+	w.leaf(parent, n, v)
+}
+
+// leaf compares a value as a whole.
+func (w *walker) leaf(parent, n *schema.Node, v values) {
+	if w.same(n, v.want, v.live) {
+		return
+	}
+	by := w.writer()
+	// What the applier still owns, nobody has written since. The server or a mutating webhook made it differ.
+	untouched := w.appliersOwn() || v.applied != nil && w.same(n, v.applied, v.live)
+	if v.want != nil && tree.IsZero(v.want) && (v.applied == nil || tree.IsZero(v.applied)) && w.isBlank(parent, v, by) ||
+		v.want == nil && tree.IsZero(v.applied) || w.isScaled(by) || by != nil && !by.Person && sameDuration(v.want, v.live) {
+		return
+	}
+	switch {
+	case untouched && (!w.hasManifest || v.want != nil && v.applied != nil && w.same(n, v.want, v.applied)):
+	case untouched, w.complete && v.applied == nil && (by == nil || !by.Person):
+		w.report(Unapplied, v, nil)
+	case v.live == nil:
+		w.report(Removed, v, by)
+	default:
+		w.report(Changed, v, by)
+	}
+}
+
+// isBlank reports whether a zero value left the field for the server or a controller to drop or fill in.
+func (w *walker) isBlank(parent *schema.Node, v values, by *owner.Entry) bool {
+	dropped := schema.DropsZero(w.object.Kind, parent, w.path)
+	switch {
+	case v.live == nil:
+		// A controller that writes a custom resource back through its Go type drops zero values as well.
+		return dropped || w.isCustomSpec() && w.object.find(func(e *owner.Entry) bool {
+			return !e.Person && !e.IsApply() && e.Subresource == "" && e.Manager != w.record.Applier && e.Manager != "kubectl-create"
+		}) != nil
+	case by == nil || w.appliersOwn():
+		return dropped
+	}
+	return !by.Person && tree.IsEmpty(v.want) && (!parent.IsDictionary() || w.object.isSecret())
+}
+
+func (w *walker) isCustomSpec() bool {
+	return !schema.IsBuiltIn(w.object.Kind) && !w.path.Under("metadata")
+}
+
+// extra looks at a live member that was never asked for.
+func (w *walker) extra(parent *schema.Node, siblings map[string]any, name string) {
+	if !w.edited {
+		w.leaveOver(w.path.AtomicAt())
+		return
+	}
+	n, live := parent.Member(name), siblings[name]
+	by := w.person()
+	switch members, isMap := live.(map[string]any); {
+	case by == nil:
+		w.spare()
+	case parent.IsDefault(siblings, name) && !isMap, isMap && len(members) == 0 && (n.IsDictionary() || parent.IsDefault(siblings, name)):
+		w.leaveOver(len(w.path) - 1)
+	case isMap && len(members) > 0:
+		w.extraMap(n, members, by)
+	default:
+		if _, isList := live.([]any); !isList || !w.list(n, values{live: live}) {
+			w.add(live, by)
+		}
+	}
+}
+
+// extraMap reports a map that a person made as one field, since a probe without its port is no probe.
+func (w *walker) extraMap(n *schema.Node, live map[string]any, by *owner.Entry) {
+	found, ignored, spared := len(w.Differences), w.Ignored, w.spared
+	w.members(n, nil, nil, live)
+	switch {
+	case !by.Fields().Has(w.path) || n.IsDictionary() || w.path.Back(0) == "metadata" || ignored != w.Ignored || spared != w.spared:
+	case found == len(w.Differences):
+		w.leaveOver(len(w.path) - 1)
+	default:
+		w.Differences = w.Differences[:found]
+		w.add(live, by)
+	}
+}
+
+func (w *walker) add(live any, by *owner.Entry) {
+	switch {
+	case w.isScaled(by):
+	case w.path.Is("metadata", "labels", GuardLabel): // a fix must not lift the guard
+		w.spared++
+	case w.complete || w.hasManifest:
+		w.report(Added, values{live: live}, by)
+	default:
+		w.report(Edited, values{live: live}, by)
+	}
+}
+
+// spare notes a live field that no person wrote.
+func (w *walker) spare() {
+	if at := w.path.AtomicAt(); at >= 0 {
+		w.leaveOver(at)
+	} else if w.object.find(func(e *owner.Entry) bool { return e.Fields().At(w.path) != nil }) != nil {
+		w.spared++
+	}
+}
+
+func (w *walker) leaveOver(scope int) {
+	inAtomicMap := scope >= 0 && scope < len(w.path)-1 && w.path[scope].Kind == field.Member
+	if scope >= 0 && !inAtomicMap && !w.isIgnored() {
+		w.leftovers = append(w.leftovers, leftover{slices.Clone(w.path), scope})
+	}
+}
+
+func (w *walker) isIgnored() bool {
+	return slices.ContainsFunc(w.Ignore, func(p field.Pattern) bool { return p.Covers(w.path) })
+}
+
+func (w *walker) report(change Change, v values, by *owner.Entry) {
+	if w.isIgnored() {
+		w.Ignored++
+		return
+	}
+	d := Difference{Path: slices.Clone(w.path), Change: change, Applied: v.applied, Live: v.live, By: by}
+	if w.hasManifest {
+		d.Manifest = v.want
+	}
+	w.Differences = append(w.Differences, d)
+}

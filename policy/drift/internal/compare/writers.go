@@ -1,0 +1,84 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tfgate/tfgate/policy/drift/internal/field"
+	"github.com/tfgate/tfgate/policy/drift/internal/owner"
+)
+
+// appliersOwn reports whether the applier owns the field.
+func (w *walker) appliersOwn() bool {
+	return w.object.find(func(e *owner.Entry) bool { return w.record.made(e) && e.Fields().Has(w.path) }) != nil
+}
+
+// person returns the person who owns the field or something beneath it, or nil.
+func (w *walker) person() *owner.Entry {
+	if !w.edited {
+		return nil
+	}
+	if w.isConverted() {
+		return w.personElsewhere()
+	}
+	found := w.object.find(func(e *owner.Entry) bool { return e.Person && e.Fields().At(w.path) != nil })
+	if found != nil && found.Fields().At(w.path).Parts == nil && w.appliersOwn() { // applied since, with the same value
+		return nil
+	}
+	return found
+}
+
+// writer returns who wrote the field's live value, or nil.
+func (w *walker) writer() *owner.Entry {
+	owns := func(e *owner.Entry) bool { return e.Fields().Has(w.path) }
+	if e := w.object.find(func(e *owner.Entry) bool { return e.Person && owns(e) }); e != nil {
+		return e
+	}
+	if e := w.object.find(owns); e != nil {
+		return e
+	}
+	return w.personElsewhere()
+}
+
+// personElsewhere returns a person who wrote through another API version, in which the field may have another name.
+func (w *walker) personElsewhere() *owner.Entry {
+	version := w.object.Kind.GroupVersion().String()
+	return w.object.find(func(e *owner.Entry) bool { return e.Person && e.Subresource == "" && e.APIVersion != version })
+}
+
+// isConverted reports whether the field is where autoscaling/v1 shows what only v2 can hold.
+func (w *walker) isConverted() bool {
+	name, ok := strings.CutPrefix(w.path.Back(0), "autoscaling.alpha.kubernetes.io/")
+	return ok && slices.ContainsFunc(w.object.entries, func(e *owner.Entry) bool { return e.Person && e.Fields().At(field.Names("spec", name)) != nil })
+}
+
+// isScaled reports whether the field is a replica count that an autoscaler looks after.
+func (w *walker) isScaled(by *owner.Entry) bool {
+	if !w.path.Is("spec", "replicas") && (by == nil || by.Subresource != "scale") {
+		return false
+	}
+	return by != nil && owner.IsAutoscaler(by.Manager) || w.Autoscaled()
+}
+
+// isRoutine reports whether a field changes in the ordinary life of an object. siblings are the wanted values beside it.
+func isRoutine(path field.Path, siblings map[string]any) bool {
+	name := path.Back(0)
+	switch {
+	case len(path) == 1:
+		return name == "apiVersion" || name == "kind"
+	case len(path) == 2 && path.Under("metadata"):
+		return name != "labels" && name != "annotations" && name != "finalizers" && name != "ownerReferences"
+	case path.Back(1) == "annotations":
+		switch name {
+		case LastApplied, IgnoreAnnotation, "kubectl.kubernetes.io/restartedAt", "kubernetes.io/change-cause",
+			"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation",
+			"autoscaling.alpha.kubernetes.io/conditions", "autoscaling.alpha.kubernetes.io/current-metrics":
+			return true
+		}
+	case name == "serviceAccount": // the server copies serviceAccountName into it
+		return siblings["serviceAccountName"] != nil && siblings["containers"] != nil
+	case path.Back(2) == "volumeClaimTemplates":
+		return name == "status" || name == "apiVersion" || name == "kind"
+	}
+	return false
+}

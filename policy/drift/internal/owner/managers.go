@@ -1,0 +1,36 @@
+package owner
+
+import (
+	"slices"
+	"strings"
+)
+
+// ClientSide is the manager of `kubectl apply`.
+const ClientSide = "kubectl-client-side-apply"
+
+// editors are tools that people use by hand. A controller's manager can have any name, so one that is not
+// listed is taken for a program: what it adds raises no alarm.
+var editors = []string{
+	"kubectl", "kubectl-annotate", "kubectl-edit", "kubectl-label", "kubectl-patch", "kubectl-replace", "kubectl-rollout", "kubectl-set", "kubectl-taint",
+	"kubectl.exe", "oc", "oc.exe", "k9s", "k9s.exe", "curl", "Mozilla", "dashboard", "headlamp", "node-fetch", "GoogleCloudConsole",
+}
+
+// IsEditor reports whether people use a manager by hand. more are further names.
+func IsEditor(manager string, more []string) bool {
+	return slices.Contains(editors, manager) || slices.Contains(more, manager)
+}
+
+// IsDeployer reports whether a manager is a tool that makes objects from files which are kept elsewhere.
+func IsDeployer(manager string) bool {
+	switch strings.ToLower(manager) {
+	case ClientSide, "helm", "helm-controller", "kustomize-controller", "argocd-controller", "argocd-application-controller", "hashicorp", "terraform", "opentofu":
+		return true
+	}
+	return strings.HasPrefix(manager, "terraform-provider-") || strings.HasPrefix(manager, "pulumi-")
+}
+
+// IsAutoscaler reports whether a manager that set a replica count is there to do so.
+func IsAutoscaler(manager string) bool {
+	manager = strings.ToLower(manager)
+	return manager == "kube-controller-manager" || manager == "k3s" || strings.HasPrefix(manager, "keda") || strings.Contains(manager, "scaler")
+}

@@ -1,0 +1,94 @@
+package schema
+
+import (
+	"strings"
+
+	"github.com/tfgate/tfgate/policy/drift/internal/tree"
+)
+
+// defaults are those that the API server sets in code, and so leaves out of its OpenAPI. It credits them to whoever
+// wrote the request.
+var defaults = map[string]string{
+	"ConfigMapVolumeSource.defaultMode":                           `420`,
+	"Container.resources":                                         `{}`,
+	"Container.terminationMessagePath":                            `"/dev/termination-log"`,
+	"Container.terminationMessagePolicy":                          `"File"`,
+	"CronJobSpec.concurrencyPolicy":                               `"Allow"`,
+	"CronJobSpec.failedJobsHistoryLimit":                          `1`,
+	"CronJobSpec.successfulJobsHistoryLimit":                      `3`,
+	"CronJobSpec.suspend":                                         `false`,
+	"DaemonSetSpec.revisionHistoryLimit":                          `10`,
+	"DaemonSetUpdateStrategy.type":                                `"RollingUpdate"`,
+	"DeploymentSpec.progressDeadlineSeconds":                      `600`,
+	"DeploymentSpec.replicas":                                     `1`,
+	"DeploymentSpec.revisionHistoryLimit":                         `10`,
+	"DeploymentStrategy.type":                                     `"RollingUpdate"`,
+	"DownwardAPIVolumeSource.defaultMode":                         `420`,
+	"EndpointPort.protocol":                                       `"TCP"`,
+	"HTTPGetAction.path":                                          `"/"`,
+	"HTTPGetAction.scheme":                                        `"HTTP"`,
+	"HorizontalPodAutoscalerSpec.minReplicas":                     `1`,
+	"HostPathVolumeSource.type":                                   `""`,
+	"JobSpec.backoffLimit":                                        `6`,
+	"JobSpec.parallelism":                                         `1`,
+	"JobSpec.suspend":                                             `false`,
+	"NetworkPolicyPort.protocol":                                  `"TCP"`,
+	"ObjectFieldSelector.apiVersion":                              `"v1"`,
+	"PersistentVolumeClaimSpec.volumeMode":                        `"Filesystem"`,
+	"PodSpec.dnsPolicy":                                           `"ClusterFirst"`,
+	"PodSpec.restartPolicy":                                       `"Always"`,
+	"PodSpec.schedulerName":                                       `"default-scheduler"`,
+	"PodSpec.securityContext":                                     `{}`,
+	"PodSpec.terminationGracePeriodSeconds":                       `30`,
+	"Probe.failureThreshold":                                      `3`,
+	"Probe.periodSeconds":                                         `10`,
+	"Probe.successThreshold":                                      `1`,
+	"Probe.timeoutSeconds":                                        `1`,
+	"ProjectedVolumeSource.defaultMode":                           `420`,
+	"ResourceFieldSelector.divisor":                               `"0"`,
+	"RollingUpdateDaemonSet.maxSurge":                             `0`,
+	"RollingUpdateDaemonSet.maxUnavailable":                       `1`,
+	"RollingUpdateDeployment.maxSurge":                            `"25%"`,
+	"RollingUpdateDeployment.maxUnavailable":                      `"25%"`,
+	"RollingUpdateStatefulSetStrategy.partition":                  `0`,
+	"RuleWithOperations.scope":                                    `"*"`,
+	"SecretVolumeSource.defaultMode":                              `420`,
+	"ServiceAccountTokenProjection.expirationSeconds":             `3600`,
+	"ServiceSpec.allocateLoadBalancerNodePorts":                   `true`,
+	"ServiceSpec.externalTrafficPolicy":                           `"Cluster"`,
+	"ServiceSpec.internalTrafficPolicy":                           `"Cluster"`,
+	"ServiceSpec.sessionAffinity":                                 `"None"`,
+	"ServiceSpec.type":                                            `"ClusterIP"`,
+	"ClientIPConfig.timeoutSeconds":                               `10800`,
+	"StatefulSetSpec.replicas":                                    `1`,
+	"StatefulSetSpec.revisionHistoryLimit":                        `10`,
+	"StatefulSetUpdateStrategy.type":                              `"RollingUpdate"`,
+	"Subject.apiGroup":                                            `"rbac.authorization.k8s.io"`,
+	"HPAScalingRules.selectPolicy":                                `"Max"`,
+	"StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted": `"Retain"`,
+	"StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled":  `"Retain"`,
+}
+
+// IsDefault reports whether a map's member holds what the server would fill in.
+func (n *Node) IsDefault(members map[string]any, name string) bool {
+	value := members[name]
+	switch key := n.resolved().name + "." + name; key {
+	case "Container.imagePullPolicy":
+		return value == pullPolicy(tree.Text(members, "image"))
+	case "ServicePort.targetPort":
+		return tree.Equal(value, members["port"])
+	default:
+		if known, ok := defaults[key]; ok {
+			return tree.Encode(value) == known
+		}
+	}
+	return tree.Equal(value, n.Member(name).Declared())
+}
+
+func pullPolicy(image string) string {
+	name, _, pinned := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], "@")
+	if _, tag, tagged := strings.Cut(name, ":"); tag == "latest" || !tagged && !pinned {
+		return "Always"
+	}
+	return "IfNotPresent"
+}
