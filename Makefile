@@ -7,9 +7,9 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
 BENCH ?= admission policy cache runner
-ARCH ?= $(shell go env GOARCH)
+TARGETS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: help demo test lint bench image push tools
+.PHONY: help demo test lint bench dist image push tools
 
 help: ## list the targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 14
@@ -38,12 +38,16 @@ bench: ## print each ratio beside its target; BENCH=admission|policy|cache|runne
 		echo "== $$name"; go run $$dir || missed=1; \
 	done; exit $$missed
 
-image: ## write dist/tfgate-image.tar, tagged tfgate:dev; ARCH=amd64|arm64
-	go run ./test/tools/image -arch $(ARCH)
+dist: ## write the CLI's archives, the image, install.yaml and checksums to dist; TARGETS=linux_amd64 picks one
+	@test/tools/install dist
+	go run ./test/tools/dist -image "$$IMAGE" $(TARGETS)
 
-push: ## push the image to IMAGE=registry/name:tag, and write dist/install for kubectl apply -k
+image: ## write dist/tfgate-image.tar, tagged tfgate:dev; ARCH=amd64|arm64
+	go run ./test/tools/image -arch "$(ARCH)"
+
+push: ## push the image for both architectures, or ARCH, to IMAGE=registry/name:tag; write dist/install* for kubectl apply -k
 	@[ -n "$$IMAGE" ] || { echo "Say where to push: make push IMAGE=registry.example.com/tfgate:v1" >&2; exit 2; }
-	go run ./test/tools/image -arch $(ARCH) -push "$$IMAGE"
+	go run ./test/tools/image -arch "$(or $(ARCH),amd64 arm64)" -push "$$IMAGE"
 
 tools: ## install what the tests and the linter need
 	@test/tools/install test lint

@@ -84,6 +84,7 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	server := mgr.GetWebhookServer()
 	server.Register("/mutate", &admission.Webhook{Handler: observer.Observe("mutate", handlers.Mutate)})
 	server.Register("/validate", &admission.Webhook{Handler: observer.Observe("validate", handlers.Validate)})
+	server.Register("/warn", &admission.Webhook{Handler: handler.OnlyWarn(observer.Observe("warn", handlers.Rehearse))})
 
 	observeCertificate(certificate, metrics.Registry)
 	if err := errors.Join(

@@ -63,6 +63,9 @@ Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 	flags.StringVar(&policyName, "policy", "", "the policy's `name` (default: the namespace's, or baseline)")
 	flags.StringVar(&engine, "engine", "", "terraform or tofu (default: the pod's, or both)")
 	flags.StringVar(&format, "format", "text", "text, json or sarif")
+	offer(cmd, "policy", "baseline", "restricted")
+	offer(cmd, "engine", "terraform", "tofu")
+	offer(cmd, "format", "text", "json", "sarif")
 	return cmd
 }
 

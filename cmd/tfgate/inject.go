@@ -54,6 +54,7 @@ Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 	}
 	cmd.Flags().StringVar(&configFile, "config", "", "the platform's configuration `file`")
 	cmd.Flags().StringVarP(&output, "output", "o", "yaml", "yaml, json (one List), or patch (one JSON patch a line, for each object)")
+	offer(cmd, "output", "yaml", "json", "patch")
 	return cmd
 }
 

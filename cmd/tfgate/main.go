@@ -25,17 +25,25 @@ var errDenied = errors.New("denied")
 
 func main() { os.Exit(run()) }
 
-func run() int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "tfgate",
 		Short:         "Admission checks, hooks, volumes and a provider cache for pods that run Terraform or OpenTofu",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), checkCommand(), injectCommand(), driftCommand(), cacheCommand())
+	root.AddCommand(serveCommand(), checkCommand(), injectCommand(), driftCommand(), cacheCommand(), versionCommand())
+	root.SetVersionTemplate("tfgate {{.Version}}\n")
+	addHelp(root)
+	return root
+}
+
+func run() int {
+	root := rootCommand()
 
 	// Only the servers have anything to finish. A second signal ends those at once too.
 	ctx := context.Background()

@@ -1,0 +1,25 @@
+# cert-manager issues the certificate and registers its CA, so the server loses the rights to do either.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [certificate.yaml]
+patches:
+  - target: {group: admissionregistration.k8s.io, kind: .*WebhookConfiguration}
+    patch: |
+      apiVersion: admissionregistration.k8s.io/v1
+      kind: ValidatingWebhookConfiguration
+      metadata:
+        name: tfgate
+        annotations: {cert-manager.io/inject-ca-from: tfgate-system/tfgate}
+  - target: {kind: Deployment, name: tfgate}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --cert-dir=/etc/tfgate-tls}
+      - {op: add, path: /spec/template/spec/containers/0/volumeMounts/-, value: {name: tls, mountPath: /etc/tfgate-tls, readOnly: true}}
+      - {op: add, path: /spec/template/spec/volumes/-, value: {name: tls, secret: {secretName: tfgate-tls}}}
+  - target: {kind: ClusterRole, name: tfgate}
+    patch: |
+      - {op: test, path: /rules/2/apiGroups, value: [admissionregistration.k8s.io]}
+      - {op: remove, path: /rules/2}
+  # Emptied and not left out, because kubectl apply deletes no object when an install changes over.
+  - target: {kind: Role, name: tfgate}
+    patch: |
+      - {op: remove, path: /rules}

@@ -1,0 +1,10 @@
+# Three spread replicas, a priority class, NetworkPolicies and the node store.
+# `make push` writes a copy that names the image in your registry.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+components:
+  - ../../components/production
+images:
+  - {name: tfgate, newTag: dev}
