@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,6 +16,18 @@ type certificateSource interface {
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	Ready(*http.Request) error
 	InStep() bool
+	Roots() *x509.CertPool
+}
+
+// trustReplicas accepts a server whose certificate is from the same CA as this replica's, and for the same name.
+func trustReplicas(source certificateSource) func() *tls.Config {
+	return func() *tls.Config {
+		config := &tls.Config{RootCAs: source.Roots(), MinVersion: tls.VersionTLS12}
+		if own, err := source.GetCertificate(nil); err == nil && len(own.Leaf.DNSNames) > 0 {
+			config.ServerName = own.Leaf.DNSNames[0]
+		}
+		return config
+	}
 }
 
 func observeCertificate(source certificateSource, registry prometheus.Registerer) {

@@ -3,14 +3,14 @@ package webhook
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"strconv"
+	"os"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -20,12 +20,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/tfgate/tfgate/webhook/internal/certs"
 	"github.com/tfgate/tfgate/webhook/internal/handler"
+	"github.com/tfgate/tfgate/webhook/internal/peers"
 	"github.com/tfgate/tfgate/webhook/internal/reload"
+	"github.com/tfgate/tfgate/webhook/internal/server"
 )
 
 // Options say where the server listens and what it reads.
@@ -46,6 +46,9 @@ type Options struct {
 // Serve answers admission requests until ctx ends. It registers its metrics with
 // controller-runtime, so a process can call it once.
 func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
+	if _, port, _ := net.SplitHostPort(o.Address); port == "" || port == "0" {
+		return fmt.Errorf("%q is not an address to listen on; write one such as :9443", o.Address)
+	}
 	reloader, err := reload.New(o.ConfigFile, o.Log, metrics.Registry)
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 			return err
 		}
 	}
-	mgr, err := newManager(cluster, o, certificate)
+	mgr, err := newManager(cluster, o)
 	if err != nil {
 		return err
 	}
@@ -77,31 +80,44 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	if err != nil {
 		return err
 	}
+	self, _ := os.Hostname() // without it, the replica asks itself too
+	others := &peers.Peers{Client: keeper.Client, Namespace: o.Namespace, Self: self, Trust: trustReplicas(certificate), Log: o.Log}
 	handlers := &handler.Handlers{
+		Earlier: reloader.Earlier, Peers: others.Ask,
 		Injector: reloader.Injector, Cluster: handler.APICluster{Cached: mgr.GetCache(), Live: keeper.Client, Dynamic: resources, Log: o.Log},
 	}
 	observer := handler.NewObserver(o.Log, metrics.Registry)
-	server := mgr.GetWebhookServer()
-	server.Register("/mutate", &admission.Webhook{Handler: observer.Observe("mutate", handlers.Mutate)})
-	server.Register("/validate", &admission.Webhook{Handler: observer.Observe("validate", handlers.Validate)})
-	server.Register("/warn", &admission.Webhook{Handler: handler.OnlyWarn(observer.Observe("warn", handlers.Rehearse))})
+	routes := server.New(o.Log, metrics.Registry)
+	routes.Handle("/mutate", observer.Observe(handler.Mutating, handlers.Mutate))
+	routes.Handle("/validate", observer.Observe(handler.Validating, handlers.Validate))
+	routes.Handle("/warn", handler.OnlyWarn(observer.Observe("warn", handlers.Rehearse)))
+	for _, stage := range []string{handler.Mutating, handler.Validating} {
+		routes.Handle(peers.Route+stage, handlers.Confirm(stage))
+	}
 
 	observeCertificate(certificate, metrics.Registry)
 	if err := errors.Join(
 		mgr.Add(certificate), mgr.Add(reloader),
-		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("certificate", certificate.Ready),
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("certificate", certificate.Ready), mgr.AddReadyzCheck("serving", routes.Ready),
 	); err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	listener, err := net.Listen("tcp", o.Address)
+	if err != nil {
+		return fmt.Errorf("listening for admissions: %w", err)
+	}
+	// The watches, the probes and the certificate outlast the last request.
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return mgr.Start(background) })
+	group.Go(func() error {
+		defer stop()
+		return routes.Serve(ctx, listener, certificate.GetCertificate)
+	})
+	return group.Wait()
 }
 
-func newManager(cluster *rest.Config, o Options, certificate certificateSource) (manager.Manager, error) {
-	host, portText, _ := net.SplitHostPort(o.Address)
-	port, err := strconv.Atoi(portText)
-	if err != nil || port <= 0 {
-		return nil, fmt.Errorf("%q is not an address to listen on; write one such as :9443", o.Address)
-	}
+func newManager(cluster *rest.Config, o Options) (manager.Manager, error) {
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS = -1 // an admission must not queue behind others; the API server has its own fairness
 
@@ -120,11 +136,5 @@ func newManager(cluster *rest.Config, o Options, certificate certificateSource) 
 		Cache:                  cache.Options{ByObject: watched, ReaderFailOnMissingInformer: true},
 		HealthProbeBindAddress: o.HealthAddress,
 		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
-		WebhookServer: webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){func(c *tls.Config) {
-			c.GetCertificate = certificate.GetCertificate
-			c.MinVersion = tls.VersionTLS12
-			// With HTTP/2 an API server sends all its requests down one connection, to one replica.
-			c.NextProtos = []string{"http/1.1"}
-		}}}),
 	})
 }

@@ -54,3 +54,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tfgate}
 subjects:
   - {kind: ServiceAccount, name: tfgate, namespace: tfgate-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tfgate-replicas
+  namespace: tfgate-system
+rules:
+  # The other replicas' addresses, to ask about a pod that one of them injected during an edit or an upgrade.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tfgate-replicas
+  namespace: tfgate-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tfgate-replicas}
+subjects:
+  - {kind: ServiceAccount, name: tfgate, namespace: tfgate-system}

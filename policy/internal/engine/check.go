@@ -33,17 +33,17 @@ type check struct {
 }
 
 // Check checks a module. Denials come first among the findings.
-func (p *Policy) Check(ctx context.Context, in source.Input) (findings []finding.Finding) {
+func (p *Policy) Check(ctx context.Context, in source.Input) []finding.Finding {
+	return p.metered(limit.NewMeter(ctx), in)
+}
+
+func (p *Policy) metered(meter *limit.Meter, in source.Input) (findings []finding.Finding) {
 	defer func() {
 		if r := recover(); r != nil { // its text may hold a value, so only its type is given
 			findings = []finding.Finding{{Rule: finding.Unreadable, Severity: finding.Deny, Message: fmt.Sprintf("%s (%T)", Fault, r), Remedy: "report it as a bug"}}
 		}
 	}()
-	return p.run(ctx, in)
-}
-
-func (p *Policy) run(ctx context.Context, in source.Input) []finding.Finding {
-	c := &check{Policy: p, in: &in, meter: limit.NewMeter(ctx)}
+	c := &check{Policy: p, in: &in, meter: meter}
 	c.tree = source.NewTree(&in, c.meter)
 	c.views()
 	if stop := c.meter.Stopped(); stop != nil {

@@ -43,6 +43,9 @@ func NewChecker() *Checker {
 
 // Check is p.Check. The policy's encoding identifies it. Files in a file system can change, so those results aren't kept.
 func (c *Checker) Check(ctx context.Context, p *Policy, encoded []byte, in source.Input) []finding.Finding {
+	if ctx.Err() != nil { // hashing the files is work too
+		return interrupted(ctx)
+	}
 	if in.Files == nil {
 		return c.inTurn(ctx, p, in)
 	}
@@ -91,6 +94,9 @@ func (c *Checker) release(key digest) {
 }
 
 func (c *Checker) inTurn(ctx context.Context, p *Policy, in source.Input) []finding.Finding {
+	if turn, ok := ctx.Value(turnKey{}).(Turn); ok {
+		return p.staged(ctx, in, turn)
+	}
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()

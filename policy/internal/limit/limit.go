@@ -76,8 +76,14 @@ type Stop struct {
 	Message, Remedy string
 }
 
+// A Ration is a lower bound than the limit on some running totals. Zero sets none.
+type Ration [Count]int
+
 // Meter counts one check's work. Once it has stopped, every request for more is refused.
 type Meter struct {
+	// Ration stops the meter early, for a caller that will then start again without it.
+	Ration Ration
+
 	ctx      context.Context
 	used     [Count]int
 	nextPoll int
@@ -90,6 +96,11 @@ func NewMeter(ctx context.Context) *Meter { return &Meter{ctx: ctx} }
 // Stopped returns why the meter stopped, or nil.
 func (m *Meter) Stopped() *Stop { return m.stop }
 
+// OverRation reports whether the ration was passed, so that the check's findings mean nothing.
+func (m *Meter) OverRation() bool { return m.stop == overRation }
+
+var overRation = &Stop{Message: "the check was given up", Remedy: "try again"}
+
 // Used returns how much has been spent against a limit.
 func (m *Meter) Used(l Limit) int { return m.used[l] }
 
@@ -97,6 +108,9 @@ func (m *Meter) Used(l Limit) int { return m.used[l] }
 func (m *Meter) Spend(l Limit, n int, at hcl.Range) bool {
 	const pollEvery = 10_000
 	m.used[l] += min(n, l.Max()+1)
+	if m.stop == nil && m.Ration[l] > 0 && m.used[l] > m.Ration[l] {
+		m.stop = overRation
+	}
 	if m.stop == nil && (l != Steps || m.used[l] >= m.nextPoll) {
 		m.nextPoll = m.used[Steps] + pollEvery
 		if err := m.ctx.Err(); err != nil {

@@ -7,12 +7,16 @@ import (
 	"errors"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"go.uber.org/goleak"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -23,6 +27,8 @@ import (
 const host = "tfgate.system.svc"
 
 var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type world struct {
 	*testing.T
@@ -65,6 +71,9 @@ func (w world) settle(now time.Time, replicas ...*Keeper) {
 	}
 	for _, k := range replicas {
 		w.must(k.Ready(nil))
+		leaf := replicas[0].current.Load().serving.Leaf
+		_, err := leaf.Verify(x509.VerifyOptions{Roots: k.Roots(), CurrentTime: issued(leaf)})
+		w.must(err)
 		if !bytes.Equal(k.current.Load().serving.certPEM, w.secret().Data["tls.crt"]) {
 			w.Error("a replica does not serve the Secret's certificate")
 		}
@@ -173,4 +182,26 @@ func TestNotReadyUntilRegistered(t *testing.T) {
 			t.Errorf("got %v, and readiness %v", err, k.Ready(nil))
 		}
 	}
+}
+
+func TestStartSaysWhenItIsOutOfStepAndEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var down atomic.Bool
+		down.Store(true)
+		k := newWorld(t, interceptor.Funcs{Create: func(ctx context.Context, c client.WithWatch, o client.Object, _ ...client.CreateOption) error {
+			if down.Load() {
+				return errors.New("refused")
+			}
+			return c.Create(ctx, o)
+		}}).replica()
+		k.Informers = &informertest.FakeInformers{}
+		go k.Start(t.Context()) //nolint:errcheck // the test waits for it to end
+		if synctest.Wait(); k.InStep() {
+			t.Error("in step with no Secret")
+		}
+		down.Store(false)
+		if time.Sleep(time.Minute); !k.InStep() || k.Ready(nil) != nil {
+			t.Error("it did not recover")
+		}
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tfgate/tfgate/inject"
+	"github.com/tfgate/tfgate/webhook/internal/share"
 )
 
 // APICluster reads a real cluster. Namespaces' labels are watched. ConfigMaps and operators' resources
@@ -44,13 +45,20 @@ func (c APICluster) NamespaceLabels(ctx context.Context, name string) (map[strin
 	return namespace.Labels, nil
 }
 
+// perKey is about what a key of a ConfigMap takes in the maps that it passes through.
+const perKey = 256
+
 // ConfigMap implements Cluster.
 func (c APICluster) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, nil
 	}
 	var configMap corev1.ConfigMap
-	switch err := c.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap); {
+	err := share.Read(ctx, func() (int, error) {
+		err := c.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap)
+		return configMap.Size() + perKey*(len(configMap.Data)+len(configMap.BinaryData)), err
+	})
+	switch {
 	case apierrors.IsNotFound(err):
 		return nil, nil
 	case err != nil:
@@ -65,17 +73,23 @@ func (c APICluster) Resources(ctx context.Context, q inject.Query) ([][]byte, er
 		return nil, nil
 	}
 	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", q.Name).String()}
-	list, err := c.Dynamic.Resource(q.GroupVersionResource).Namespace(q.Namespace).List(ctx, named)
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading %s %q: %w", q.Kind, q.Name, err)
-	}
-	found := make([][]byte, len(list.Items))
-	for i := range list.Items {
-		if found[i], err = list.Items[i].MarshalJSON(); err != nil {
-			return nil, err
+	var found [][]byte
+	err := share.Read(ctx, func() (size int, _ error) {
+		list, err := c.Dynamic.Resource(q.GroupVersionResource).Namespace(q.Namespace).List(ctx, named)
+		if err != nil {
+			return 0, err
 		}
+		for i := range list.Items {
+			text, err := list.Items[i].MarshalJSON()
+			if err != nil {
+				return 0, err
+			}
+			found, size = append(found, text), size+len(text)
+		}
+		return size, nil
+	})
+	if client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading %s %q: %w", q.Kind, q.Name, err)
 	}
 	return found, nil
 }

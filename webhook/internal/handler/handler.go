@@ -3,17 +3,20 @@ package handler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/tfgate/tfgate/inject"
 	"github.com/tfgate/tfgate/webhook/internal/review"
+	"github.com/tfgate/tfgate/webhook/internal/share"
 )
 
 // A Cluster is all that admission reads, and the one thing it writes.
@@ -31,16 +34,23 @@ type Handlers struct {
 	// Injector returns the injector of the configuration in force.
 	Injector func() *inject.Injector
 	Cluster  Cluster
+	// Earlier returns the injectors that were in force a moment ago, and Peers the answer of another
+	// replica that admits a pod, or nil. Either may be unset.
+	Earlier func() []*inject.Injector
+	Peers   func(ctx context.Context, stage string, req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse
 }
 
 // Mutate injects an executor pod that is being created.
 func (h *Handlers) Mutate(ctx context.Context, req admission.Request) admission.Response {
-	if kindOf(&req) != review.Pod || req.Operation != admissionv1.Create || req.SubResource != "" {
+	if !createsPod(&req) {
 		return admission.Allowed("")
 	}
 	in, s := h.Injector(), h.surroundings(req.Namespace)
 	answer, err := in.Mutate(ctx, req.Object.Raw, s)
 	if err == nil && answer.Denied() {
+		if response, admitted := h.secondOpinion(ctx, Mutating, &req, answer); admitted {
+			return response
+		}
 		// A refused pod never reaches the validating stage, so that stage's findings join this answer.
 		answer, err = in.Validate(ctx, req.Object.Raw, s)
 	}
@@ -53,6 +63,11 @@ func (h *Handlers) Mutate(ctx context.Context, req admission.Request) admission.
 // Validate checks pods, workloads' templates, labelled ConfigMaps and operators' resources.
 func (h *Handlers) Validate(ctx context.Context, req admission.Request) admission.Response {
 	answer, err := h.validate(ctx, &req)
+	if err == nil {
+		if response, admitted := h.secondOpinion(ctx, Validating, &req, answer); admitted {
+			return response
+		}
+	}
 	return h.respond(ctx, &req, answer, err)
 }
 
@@ -92,6 +107,12 @@ func (h *Handlers) surroundings(namespace string) inject.Surroundings {
 
 // respond refuses what could not be checked.
 func (h *Handlers) respond(ctx context.Context, req *admission.Request, answer inject.Answer, err error) admission.Response {
+	// What was cut short is no verdict on the object. Clients send a request again by themselves after this answer.
+	if errors.Is(context.Cause(ctx), share.ErrBusy) || ctx.Err() != nil && err == nil && answer.Denied() {
+		busy := admission.Errored(http.StatusTooManyRequests, share.ErrBusy)
+		busy.Result.Reason, busy.Result.Details = metav1.StatusReasonTooManyRequests, &metav1.StatusDetails{RetryAfterSeconds: 1}
+		return busy
+	}
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, fmt.Errorf("tfgate could not check this object: %w", err))
 	}

@@ -13,9 +13,10 @@ import (
 
 // An Observer logs and counts admissions.
 type Observer struct {
-	log      *slog.Logger
-	total    *prometheus.CounterVec
-	duration *prometheus.HistogramVec
+	log       *slog.Logger
+	total     *prometheus.CounterVec
+	confirmed *prometheus.CounterVec
+	duration  *prometheus.HistogramVec
 }
 
 // NewObserver registers the admission metrics.
@@ -26,6 +27,9 @@ func NewObserver(log *slog.Logger, registry prometheus.Registerer) *Observer {
 		total: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "tfgate_admissions_total", Help: "Admission requests, by stage, kind and result.",
 		}, []string{"stage", "kind", "result"}),
+		confirmed: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "tfgate_admissions_confirmed_total", Help: "Pods that this replica's configuration refuses, and another admitted.",
+		}, []string{"by"}),
 		duration: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "tfgate_admission_duration_seconds", Help: "Time taken to decide an admission request.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
@@ -42,13 +46,16 @@ func (o *Observer) Observe(stage string, handle admission.HandlerFunc) admission
 
 		result, level, failure := "allowed", slog.LevelDebug, slog.Attr{}
 		switch {
-		case len(response.Patches) > 0:
+		case len(response.Patches) > 0 || len(response.Patch) > 0:
 			result, level = "injected", slog.LevelInfo
 		case response.Allowed:
 		case response.Result.Code == http.StatusForbidden:
 			result, level = "denied", slog.LevelInfo
 		default:
 			result, level, failure = "error", slog.LevelError, slog.String("error", response.Result.Message)
+		}
+		if by := response.AuditAnnotations[confirmedBy]; by != "" {
+			o.confirmed.WithLabelValues(by).Inc()
 		}
 		o.total.WithLabelValues(stage, kindLabel(req.Kind.Kind), result).Inc()
 		o.log.LogAttrs(ctx, level, "admission", slog.String("stage", stage), slog.String("result", result),
