@@ -147,6 +147,11 @@ func TestLocalProvidersBesideTheCacheAndTheUsersMirrors(t *testing.T) {
 
 		p.module(nullModule(ownSource).with("~/.terraformrc", `credentials "a.example.com" { token = "hush`)).fail("init").
 			has("the local providers can't be installed", ".terraformrc:1 is not valid").lacks("hush")
+		w.imagePod(`"local":[]`).module(files{"main.tf": "", "~/.terraformrc": `a = "`}).try("init").has("going on without " + customSource)
+
+		m = p.module(nullModule(ownSource))
+		m.run("providers", "lock", "-fs-mirror="+filepath.Dir(p.runner)+"/providers")
+		m.run("init", "-lockfile=readonly").lacks("tfgate:")
 	})
 }
 
@@ -179,6 +184,8 @@ func TestLockFileFollowsAPrivateProvider(t *testing.T) {
 		laptops := lockEntry(ownSource, "1.0.0", otherBuild) + lockEntry(customSource, "1.0.0", otherBuild, anArchive)
 		m := p.module(nullModule(ownSource).with("m.tf", `module "m" { source = "./m" }`).with("m/main.tf", requiring(customSource, ">= 0")).with(lockName, laptops))
 		m.fail("init", "-lockfile=readonly").has("init has -lockfile=readonly; if this one is meant, add \"h1:")
+		p.module(files{"main.tf": requiring(customSource, ">= 0"), lockName: lockEntry(customSource, "1.0.0", otherBuild)}).
+			fail("init", "-lockfile=readonly").has("remove the hashes from that block")
 		m.fail("init", "-no-such-flag")
 		if diff := cmp.Diff(laptops, m.lock()); diff != "" {
 			w.Errorf("a failed init changed the lock file:\n%s", diff)

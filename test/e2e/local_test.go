@@ -20,7 +20,11 @@ terraform {
   }
 }
 resource "random_pet" "from_image" {}
-resource "random_pet" "from_volume" { provider = scripted }`
+resource "random_pet" "from_volume" { provider = scripted }
+resource "custom_resource" "note" {
+  type    = "note"
+  handler = ["sh", "-c", "cat >/dev/null; echo '{\"id\": \"from-the-handler\"}'"]
+}`
 	scriptedProvider = "#!/bin/sh\nexec .terraform/providers/example.local/acme/random/*/*/terraform-provider-*\n"
 )
 
@@ -50,10 +54,10 @@ local:
 		return pod
 	}
 	first := pod("true", "tofu init && tofu plan -out=plan")
-	inOrder(t, team.succeed(first), "successfully initialized", "2 to add")
+	inOrder(t, team.succeed(first), "successfully initialized", "3 to add")
 
 	// The pod names no user, so the copier must not take the image's.
-	second := pod("false", "tofu apply plan && tofu providers schema -json && ! touch /.tfgate/bin/copied/*/program")
+	second := pod("false", "tofu apply plan && ! touch /.tfgate/bin/copied/*/program")
 	second.Spec.Containers[0].SecurityContext.RunAsUser, second.Spec.SecurityContext.RunAsUser = second.Spec.SecurityContext.RunAsUser, nil
-	inOrder(t, team.succeed(second), "2 added", `"tfgate.local/tfgate/custom":{`, "Read-only")
+	inOrder(t, team.succeed(second), "[id=from-the-handler]", "3 added", "Read-only")
 }

@@ -63,17 +63,25 @@ func (in *Init) Prepare() (map[string]string, error) {
 		return nil, nil
 	}
 	in.dropUnlockedLinks(lock)
+	return variables, in.installLocked(lock)
+}
+
+func (in *Init) installLocked(lock *lockfile.File) error {
 	for _, o := range in.offers {
 		if _, locked := lock.Entries[o.Address]; !locked {
 			continue
 		}
-		// Linked now, it can't be passed over for an earlier copy, or one in the plugin cache, that the lock file also accepts.
-		if err := errors.Join(in.settle(o), in.link(o)); err != nil {
+		err := in.settle(o)
+		if err == nil {
+			// Linked now, it can't be passed over for an earlier copy, or one in the plugin cache, that the lock file also accepts.
+			err = in.link(o)
+		}
+		if err != nil {
 			in.restoreLock()
-			return nil, err
+			return err
 		}
 	}
-	return variables, nil
+	return nil
 }
 
 func (in *Init) list() error {

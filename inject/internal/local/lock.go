@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
@@ -48,6 +48,9 @@ func (in *Init) settle(o offer) error {
 	case lock.Check(o.Package, provider.Manifest{H1: hash}) == lockfile.Mismatch:
 		text = lock.With(map[provider.Address][]string{o.Address: {hash}})
 		fault, remedy = "it has the hashes of other builds", fmt.Sprintf("if this one is meant, add %q to them", hash)
+		if o.Host == OwnHost {
+			remedy = "remove the hashes from that block, since they change with each release of tfgate"
+		}
 		change = fmt.Sprintf("%s had the hashes of other builds of %v, so this pod's was added: %s", lockfile.Name, o.Package, hash)
 	default:
 		return nil
@@ -85,16 +88,14 @@ var (
 
 // without returns the text of a valid lock file less one provider's block.
 func without(text []byte, addr provider.Address) []byte {
-	file, diagnostics := hclwrite.ParseConfig(text, lockfile.Name, hcl.InitialPos)
-	if diagnostics.HasErrors() {
-		return text
-	}
-	for _, block := range file.Body().Blocks() {
-		if named, _ := provider.ParseAddress(strings.Join(block.Labels(), ""), ""); block.Type() == "provider" && named == addr {
-			file.Body().RemoveBlock(block)
+	file, _ := hclsyntax.ParseConfig(text, lockfile.Name, hcl.InitialPos)
+	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+		if named, _ := provider.ParseAddress(strings.Join(block.Labels, ""), ""); block.Type == "provider" && named == addr {
+			at := block.Range()
+			return append(slices.Clip(text[:at.Start.Byte]), text[at.End.Byte:]...)
 		}
 	}
-	return append([]byte{}, file.Bytes()...) // never nil, which stands for no file
+	return text
 }
 
 // restoreLock undoes settle, unless something else has written the file since.
