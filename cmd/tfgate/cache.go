@@ -43,7 +43,15 @@ func cacheCommand() *cobra.Command {
 	node.Flags().StringVar(&n.ClusterURL, "cluster-url", "", "the cluster cache's `URL`, which also supplies the configuration")
 	node.Flags().StringVar(&n.CAFile, "ca", "", "a `file` of PEM roots for the cluster cache")
 	node.Flags().StringVar(&n.Listen, "listen", ":8080", "the `address` for /healthz and /metrics")
+	node.Flags().StringVar(&n.SchemasSocket, "schemas-socket", "", "listen at this `path` for the container that makes schemas")
 	_ = node.MarkFlagRequired("cluster-url") // it was just defined
+
+	var socket string
+	schemas := command("schemas", "Make providers' schemas for one node's store", func(ctx context.Context, o cache.Options) error {
+		return cache.Schemas(ctx, o, socket)
+	})
+	schemas.Flags().StringVar(&socket, "socket", "", "the `path` of the node store's --schemas-socket")
+	_ = schemas.MarkFlagRequired("socket") // it was just defined
 
 	var d cache.DriverOptions
 	driver := command("driver", "Mount one node's store into pods, as a CSI driver", func(ctx context.Context, o cache.Options) error {
@@ -52,6 +60,6 @@ func cacheCommand() *cobra.Command {
 	driver.Flags().StringVar(&d.NodeName, "node", "", "the node's `name`")
 	driver.Flags().StringVar(&d.KubeletDir, "kubelet-dir", "/var/lib/kubelet", "the kubelet's root `folder`")
 
-	root.AddCommand(sidecar, command("ready", "Probe the sidecar", cache.Ready), node, driver)
+	root.AddCommand(sidecar, command("ready", "Probe the sidecar", cache.Ready), node, schemas, driver)
 	return root
 }

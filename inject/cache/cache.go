@@ -5,9 +5,12 @@ package cache
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/cacheserver"
 	"github.com/tfgate/tfgate/inject/internal/csi"
+	"github.com/tfgate/tfgate/inject/internal/describe"
 )
 
 // Options are what every cache needs.
@@ -50,11 +53,19 @@ type NodeOptions struct {
 	// ClusterURL is the cluster cache, and CAFile its root if it has a private one.
 	ClusterURL, CAFile string
 	Listen             string
+	// SchemasSocket, if given, is where Schemas calls for work.
+	SchemasSocket string
 }
 
 // Node fills a node's store for the pods to which Driver has given it. It needs no privilege.
 func Node(ctx context.Context, o Options, n NodeOptions) error {
 	return o.process().Node(ctx, cacheserver.NodeOptions(n))
+}
+
+// Schemas runs the providers in a node's store, to make the schemas that pods share. It must be the first process
+// of a container that has no credentials, and that can write neither to the store nor beside socket.
+func Schemas(ctx context.Context, o Options, socket string) error {
+	return describe.Work(ctx, filepath.Join(o.StoreDir, cacheapi.PackagesDir), socket, o.Log)
 }
 
 // DriverOptions describe the node on which the CSI driver runs.

@@ -212,7 +212,9 @@ func (s site) certManager() {
 	s.injectCA(chain)
 	s.reappliesCleanly(dir)
 
-	get := func(what, path string) string { return s.kubectl("", "-n tfgate-system get "+what+" -o", "jsonpath="+path) }
+	get := func(what, path string) string {
+		return s.kubectl("", "-n tfgate-system get "+what+" -o", "jsonpath="+path)
+	}
 	if from := get(registrations, `{..annotations.cert-manager\.io/inject-ca-from}`); from != "tfgate-system/tfgate tfgate-system/tfgate" {
 		s.Errorf("the registrations take their CA from %q", from)
 	}

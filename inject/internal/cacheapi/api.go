@@ -18,6 +18,7 @@ const (
 	VersionsPath = "/v1/versions/" // GET ADDRESS[?fresh]: provider.List
 	PackagesPath = "/v1/packages/" // POST PACKAGE[?mode=MODE]: a stream of Events
 	ArchivesPath = "/v1/archives/" // GET PACKAGE: the zip archive, once published
+	SchemasPath  = "/v1/schemas/"  // POST PACKAGE with a SchemaRequest: has a node store make its schema, later
 	ConfigPath   = "/v1/config"    // GET: the cache's configuration, from the cluster cache
 	VolumesPath  = "/v1/volumes/"  // PUT or DELETE NAME, on the control socket of a node store
 )
@@ -50,6 +51,11 @@ type Result struct {
 	Manifest provider.Manifest `json:"manifest"`
 	// From is where it had to be fetched from. It is empty for a hit.
 	From string `json:"from,omitempty"`
+}
+
+// A SchemaRequest gives the names of an executor's variables, for which a schema must hold.
+type SchemaRequest struct {
+	Names []string `json:"names"`
 }
 
 // What a store's folder holds, as far as executors see it. Working directories link to these paths,

@@ -1,6 +1,7 @@
 package cacheapi
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,6 +70,16 @@ func (c *Client) Obtain(ctx context.Context, p provider.Package, mode Mode, prog
 	}
 }
 
+// AskForSchema has the store make a package's schema, and doesn't wait for it.
+func (c *Client) AskForSchema(ctx context.Context, p provider.Package, names []string) error {
+	text, _ := json.Marshal(SchemaRequest{names}) // strings always encode
+	body, err := c.send(ctx, http.MethodPost, SchemasPath+p.Path(), bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	return body.Close()
+}
+
 // Call makes a request whose answer is one JSON document.
 func (c *Client) Call(ctx context.Context, method, path string, into any) error {
 	body, err := c.Open(ctx, method, path)
@@ -84,7 +95,11 @@ func (c *Client) Call(ctx context.Context, method, path string, into any) error 
 
 // Open makes a request and returns the body of a successful answer.
 func (c *Client) Open(ctx context.Context, method, path string) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, nil)
+	return c.send(ctx, method, path, nil)
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, body)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/depot"
+	"github.com/tfgate/tfgate/inject/internal/describe"
 	"github.com/tfgate/tfgate/inject/internal/install"
 )
 
@@ -29,6 +30,7 @@ const (
 type NodeOptions struct {
 	ClusterURL, CAFile string
 	Listen             string
+	SchemasSocket      string
 }
 
 // Node fills a node's store. It runs in a namespace of its own, out of reach of the platform's ConfigMap,
@@ -62,7 +64,7 @@ func (p Process) Node(ctx context.Context, o NodeOptions) error {
 		return err
 	}
 	defer monitoring.Close()
-	v := volumes{depot: d, dir: filepath.Join(p.StoreDir, cacheapi.VolumesDir), servers: map[string]*http.Server{}}
+	v := volumes{depot: d, desk: describe.NewDesk(d.Store(), p.Log), dir: filepath.Join(p.StoreDir, cacheapi.VolumesDir), servers: map[string]*http.Server{}}
 	defer v.close()
 	d.Gauge("volumes", "Pods that have the node store mounted.", v.count)
 	if err := v.resume(); err != nil {
@@ -76,8 +78,18 @@ func (p Process) Node(ctx context.Context, o NodeOptions) error {
 	if err := os.Chmod(filepath.Join(p.StoreDir, cacheapi.ControlSocket), 0o600); err != nil {
 		return err
 	}
-	p.Log.Info("serving the node store", "address", monitoring.Addr().String())
 	group, ctx := errgroup.WithContext(ctx)
+	if o.SchemasSocket != "" {
+		workers, err := cacheapi.Listen(o.SchemasSocket)
+		if err != nil {
+			return err
+		}
+		group.Go(func() error {
+			v.desk.Run(ctx, workers)
+			return nil
+		})
+	}
+	p.Log.Info("serving the node store", "address", monitoring.Addr().String())
 	group.Go(func() error { return serve(ctx, d.Server(d.Monitoring()), monitoring, 0) })
 	group.Go(func() error { return serve(ctx, d.Server(v.handler()), control, time.Second) })
 	group.Go(func() error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/depot"
+	"github.com/tfgate/tfgate/inject/internal/describe"
 )
 
 // One pod can't take all of a node store's descriptors and memory.
@@ -20,6 +21,7 @@ const maxPodConnections = 128
 // volumes gives each pod a socket of its own, which tells the store who uses what, and until when.
 type volumes struct {
 	depot *depot.Depot
+	desk  *describe.Desk
 	dir   string
 
 	mu      sync.Mutex
@@ -62,7 +64,9 @@ func (v *volumes) add(name string) error {
 	if err != nil {
 		return err
 	}
-	server := v.depot.Server(v.depot.Handler(name))
+	routes := v.depot.Handler(name)
+	routes.HandleFunc("POST "+cacheapi.SchemasPath+"{package...}", depot.WithPackage(v.desk.Ask))
+	server := v.depot.Server(routes)
 	v.servers[name] = server
 	go func() { _ = server.Serve(netutil.LimitListener(l, maxPodConnections)) }()
 	return nil

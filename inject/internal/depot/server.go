@@ -22,7 +22,7 @@ func (d *Depot) Monitoring() *http.ServeMux {
 }
 
 // Handler serves the cache's protocol. What it hands out is leased to holder, if there is one.
-func (d *Depot) Handler(holder string) http.Handler {
+func (d *Depot) Handler(holder string) *http.ServeMux {
 	mux := d.Monitoring()
 	mux.HandleFunc("GET "+cacheapi.ServicesPath+"{host}", func(w http.ResponseWriter, r *http.Request) {
 		services, err := d.Services(r.Context(), r.PathValue("host"))
@@ -37,7 +37,7 @@ func (d *Depot) Handler(holder string) http.Handler {
 		list, err := d.Versions(r.Context(), addr, r.URL.Query().Has("fresh"))
 		Reply(w, list, err)
 	})
-	mux.HandleFunc("POST "+cacheapi.PackagesPath+"{package...}", withPackage(func(w http.ResponseWriter, r *http.Request, p provider.Package) {
+	mux.HandleFunc("POST "+cacheapi.PackagesPath+"{package...}", WithPackage(func(w http.ResponseWriter, r *http.Request, p provider.Package) {
 		events := json.NewEncoder(w)
 		result, err := d.Obtain(r.Context(), holder, p, cacheapi.Mode(r.URL.Query().Get("mode")), func(progress cacheapi.Progress) {
 			_ = events.Encode(cacheapi.Event{Progress: &progress})
@@ -50,7 +50,7 @@ func (d *Depot) Handler(holder string) http.Handler {
 		}
 	}))
 	if d.options.Cluster {
-		mux.HandleFunc("GET "+cacheapi.ArchivesPath+"{package...}", withPackage(d.serveArchive))
+		mux.HandleFunc("GET "+cacheapi.ArchivesPath+"{package...}", WithPackage(d.serveArchive))
 		mux.HandleFunc("GET "+cacheapi.ConfigPath, func(w http.ResponseWriter, _ *http.Request) { Reply(w, d.Config(), nil) })
 	}
 	return mux
@@ -64,7 +64,8 @@ func (d *Depot) Server(handler http.Handler) *http.Server {
 	}
 }
 
-func withPackage(serve func(http.ResponseWriter, *http.Request, provider.Package)) http.HandlerFunc {
+// WithPackage serves a route that ends in {package...}.
+func WithPackage(serve func(http.ResponseWriter, *http.Request, provider.Package)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if p, err := provider.ParsePackage(r.PathValue("package")); err != nil {
 			Reply(w, nil, provider.Errorf(provider.Refused, "%v", err))

@@ -10,6 +10,7 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/schema"
 )
 
 // finish follows a successful init. It checks the hashes that the CLI took, adds those that a download
@@ -17,6 +18,9 @@ import (
 func (p *pass) finish() error {
 	lock, err := lockfile.Read(p.dir.path)
 	if err != nil {
+		return err
+	}
+	if err := p.linkSkipped(lock); err != nil || p.again.Load() {
 		return err
 	}
 	var lines []string
@@ -38,6 +42,9 @@ func (p *pass) finish() error {
 		}
 		if p.fresh[pkg] {
 			more[pkg.Address] = r.Manifest.Checksums
+		}
+		if p.shares(pkg.Address) && p.sharedSchema(pkg, r.Manifest).Verdict(schema.Names(p.req.Env)) == "" {
+			p.askForSchema(pkg)
 		}
 		lines = append(lines, describe(pkg, r))
 	}

@@ -13,6 +13,7 @@
 //
 // If the CLI chose something else, init runs again with that in the view. If the cache fails, the CLI is
 // redirected to the real registry. Either way the CLI alone picks versions, and hashes what it will run.
+// That hashing takes a second for a large provider, so it is spared for those that are shared: see unhashed.go.
 package install
 
 import (
@@ -22,6 +23,7 @@ import (
 	"io"
 
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // A Request is one call of the CLI.
@@ -40,6 +42,8 @@ type Request struct {
 	StoreDir, ScratchDir string
 	// Allow is the policy's provider allow-list, given HOST/NAMESPACE/TYPE. It may be nil.
 	Allow func(address string) bool
+	// Share is nil unless providers can be shared with this CLI.
+	Share *provider.Sharing
 	Log   io.Writer
 }
 
@@ -64,6 +68,9 @@ func Init(ctx context.Context, req Request, run func(Run) (int, error)) (int, er
 	// The CLI installs again whatever it can't verify, and would unpack a download through our link.
 	s.dir.tidy(lockfile.Files)
 	err := s.open()
+	if err == nil {
+		err = s.replaceDecoys()
+	}
 	for number := 1; err == nil && len(s.hosts) > 0; number++ {
 		var p *pass
 		if p, err = s.newPass(number); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cliconfig"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/plugin"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 	"github.com/tfgate/tfgate/inject/internal/requires"
 )
@@ -41,7 +42,8 @@ type pass struct {
 
 	// original is the lock file as found, and lock as the CLI reads it.
 	original, lock *lockfile.File
-	vouched        []provider.Package // in the store, with their h1 in lock
+	vouched        []provider.Package                    // in the store, with their h1 in lock
+	skipped        map[provider.Address]provider.Package // like vouched, but the CLI is told to leave them alone
 	surveyed       func() error
 	needed         requires.Needs // once surveyed
 	pluginCache    string         // the user's, if it is in use
@@ -53,7 +55,7 @@ type pass struct {
 }
 
 func (s *session) newPass(number int) (_ *pass, err error) {
-	p := &pass{session: s, number: number, places: map[provider.Package]place{}, fresh: map[provider.Package]bool{}}
+	p := &pass{session: s, number: number, places: map[provider.Package]place{}, fresh: map[provider.Package]bool{}, skipped: map[provider.Address]provider.Package{}}
 	p.surveyed = sync.OnceValue(p.survey)
 	if p.original, err = lockfile.Read(s.dir.path); err != nil {
 		return nil, err
@@ -110,7 +112,7 @@ func (p *pass) run(start func(Run) (int, error)) (int, error) {
 	stop := p.serve()
 	code, err := start(p.command())
 	stop()
-	if code == 0 && err == nil {
+	if err = errors.Join(err, p.replaceDecoys()); code == 0 && err == nil {
 		err = p.finish()
 	}
 	if code != 0 || err != nil || p.again.Load() {
@@ -134,6 +136,9 @@ func (p *pass) command() Run {
 	r.Env = append(r.Env, "TF_CLI_CONFIG_FILE="+p.configFile(), "TF_REGISTRY_CLIENT_TIMEOUT=3600")
 	if p.pluginCache == "" {
 		r.Env = without(r.Env, "TF_PLUGIN_CACHE_DIR")
+	}
+	if len(p.skipped) > 0 {
+		r.Env = append(without(r.Env, plugin.ReattachVariable), plugin.ReattachVariable+"="+plugin.Unattached(slices.Collect(maps.Keys(p.skipped))))
 	}
 	if at := slices.Index(r.Args, "init"); p.number > 1 && at >= 0 {
 		r.Args = slices.Concat(r.Args[:at+1], p.flags.again)

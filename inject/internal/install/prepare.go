@@ -53,7 +53,11 @@ func (p *pass) seed() {
 		}
 	}
 	for pkg, m := range ready {
-		p.place(pkg, p.lock.Check(pkg, m))
+		if verdict := p.lock.Check(pkg, m); verdict == lockfile.Files && p.maySkip(pkg, m, needs) {
+			p.skipped[pkg.Address] = pkg
+		} else {
+			p.place(pkg, verdict)
+		}
 	}
 }
 
@@ -101,13 +105,16 @@ func (p *pass) survey() error {
 	p.lock = lock
 	// The CLI hashes a package that it finds installed once, and one from a mirror up to three times.
 	// Linked any sooner, it would also be hashed for the backend.
+	p.needed = p.needs()
 	for _, pkg := range p.vouched {
 		_, absent := os.Lstat(p.dir.installed(pkg))
+		if absent != nil && p.renews(pkg.Address) {
+			continue
+		}
 		if p.reserve(pkg) == nil && p.dir.link(pkg) == nil {
 			p.setPlace(pkg, linked, absent != nil)
 		}
 	}
-	p.needed = p.needs()
 	addrs := slices.Concat(slices.Collect(maps.Keys(p.needed)), slices.Collect(maps.Keys(lock.Entries)), slices.Collect(maps.Keys(p.chosen)))
 	var all sync.WaitGroup
 	for i, addr := range addrs {
@@ -119,13 +126,20 @@ func (p *pass) survey() error {
 	return nil
 }
 
+// renews reports whether a plain init would write new constraints into a provider's entry. It does that only for
+// a package that it installs itself, and only when another provider makes it write the file.
+func (p *pass) renews(addr provider.Address) bool {
+	return !sameConstraints(p.lock.Entries[addr].Constraints, p.needed[addr]) &&
+		slices.ContainsFunc(slices.Collect(maps.Keys(p.needed)), func(other provider.Address) bool { return p.lock.Entries[other].Version == "" })
+}
+
 // anticipate reserves only versions that the registry lists, since the CLI counts the view's as available.
 func (p *pass) anticipate(addr provider.Address) {
 	if chosen, ok := p.chosenBefore(addr); ok {
 		_ = p.reserve(chosen)
 		return
 	}
-	if !p.serves(addr) || p.settled(addr) != "" {
+	if _, skipped := p.skipped[addr]; skipped || !p.serves(addr) || p.settled(addr) != "" {
 		return
 	}
 	pkg, ok := p.guess(p.wishFor(addr))

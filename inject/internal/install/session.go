@@ -3,16 +3,14 @@ package install
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/cliconfig"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 	"github.com/tfgate/tfgate/inject/internal/requires"
 )
@@ -65,14 +63,11 @@ func (s *session) close() {
 }
 
 // open settles which registries the cache serves in this run. It may be none.
-func (s *session) open() (err error) {
+func (s *session) open() error {
 	if s.flags.pluginDir {
 		return nil
 	}
-	if s.cli.Dir, err = os.Getwd(); err != nil {
-		return err
-	}
-	if s.user, err = cliconfig.Load(s.cli); err != nil {
+	if err := s.loadUser(); err != nil {
 		return err
 	}
 	lock, err := lockfile.Read(s.dir.path)
@@ -123,7 +118,9 @@ func (s *session) expects(addr provider.Address) bool {
 	return s.serves(addr) && s.user.PrefersRegistry(addr)
 }
 
-func (s *session) needs() requires.Needs {
+func (s *session) needs() requires.Needs { return s.scan().Needs }
+
+func (s *session) scan() requires.Survey {
 	return requires.Root{Dir: s.dir.path, DataDir: s.dir.data, DefaultHost: s.cli.DefaultHost(), Tofu: s.cli.Tofu}.Scan()
 }
 
@@ -191,15 +188,5 @@ func (s *session) say(format string, args ...any) {
 func (s *session) print(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fmt.Fprintln(s.req.Log, "tfgate:", oneLine(line))
-}
-
-// oneLine keeps upstream's words from passing for lines of their own, or for terminal commands.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
+	fmt.Fprintln(s.req.Log, "tfgate:", problem.OneLine(line))
 }

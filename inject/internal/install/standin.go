@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
+	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
@@ -117,6 +118,8 @@ func (p *pass) answerDownload(q question) {
 		} else {
 			p.bypass(q, errors.New("it could not be put where the CLI looks"))
 		}
+	case verdict == lockfile.Unchecked && p.placeDecoy(pkg, r.Manifest):
+		http.NotFound(q.ResponseWriter, q.Request)
 	default:
 		p.offer(q, pkg)
 	}
@@ -125,7 +128,7 @@ func (p *pass) answerDownload(q question) {
 // offer puts a package that has passed every check into its reserved place.
 func (p *pass) offer(q question, pkg provider.Package) {
 	path := filepath.Join(p.view(), pkg.Path())
-	_ = os.Remove(path)
+	_ = os.RemoveAll(path)
 	if err := symlink(p.dir.stored(pkg), path); err != nil {
 		p.bypass(q, err)
 		return
@@ -165,6 +168,6 @@ func (p *pass) bypass(q question, cause error) {
 func (p *pass) refuse(q question, cause error) {
 	p.state.Lock()
 	defer p.state.Unlock()
-	p.refusals = append(p.refusals, errors.New(oneLine(cause.Error())))
+	p.refusals = append(p.refusals, errors.New(problem.OneLine(cause.Error())))
 	q.WriteHeader(http.StatusFailedDependency)
 }

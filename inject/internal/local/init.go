@@ -151,7 +151,7 @@ func (in *Init) LacksCustom() bool {
 	if _, err := os.Stat(in.Mirror.Dir(pkg)); err == nil {
 		return false
 	}
-	_, needed := requires.Root{Dir: in.Dir, DataDir: in.dataDir(), DefaultHost: in.CLI.DefaultHost(), Tofu: in.CLI.Tofu}.Scan()[pkg.Address]
+	_, needed := requires.Root{Dir: in.Dir, DataDir: in.dataDir(), DefaultHost: in.CLI.DefaultHost(), Tofu: in.CLI.Tofu}.Scan().Needs[pkg.Address]
 	return needed
 }
 

@@ -40,8 +40,10 @@ type File struct {
 // An Entry is one provider's selection.
 type Entry struct {
 	Version string
-	Hashes  []string
-	list    hcl.Range // where the hashes are written
+	// Constraints are those of the configuration when the file was last written.
+	Constraints string
+	Hashes      []string
+	list        hcl.Range // where the hashes are written
 }
 
 // A Verdict is what a lock file says of a package.
@@ -152,6 +154,9 @@ func (f *File) add(block *hclsyntax.Block) error {
 		return err
 	}
 	e.Version = version.String()
+	if attr := block.Body.Attributes["constraints"]; attr != nil {
+		e.Constraints, _ = literal(attr.Expr)
+	}
 	if attr := block.Body.Attributes["hashes"]; attr != nil {
 		list, ok := attr.Expr.(*hclsyntax.TupleConsExpr)
 		if !ok {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/apparentlymart/go-versions/versions"
@@ -120,6 +121,22 @@ func (m Manifest) Size() int64 {
 		size += f.Size
 	}
 	return size
+}
+
+// Program returns the name of the file that the CLIs run, or "".
+func (m Manifest) Program(providerType string) (first string) {
+	for _, f := range m.Files {
+		if IsProgram(f.Name, providerType) && (first == "" || f.Name < first) {
+			first = f.Name
+		}
+	}
+	return first
+}
+
+// IsProgram reports whether the CLIs would take a package's file for its program.
+func IsProgram(name, providerType string) bool {
+	rest, ok := strings.CutPrefix(name, "terraform-provider-"+providerType)
+	return ok && !strings.Contains(rest, "/") && (rest == "" || rest[0] == '_' || rest[0] == '.')
 }
 
 // A Kind is a class of failures.

@@ -1,10 +1,12 @@
-// Package requires guesses which providers a configuration needs, so that the cache can have them ready.
-// The CLI alone decides: a wrong guess costs time, or at worst the use of an old list of versions. So nothing
-// here is evaluated, and nothing is an error.
+// Package requires reads which providers a configuration needs, without evaluating it. The cache takes that as a
+// guess, to have providers ready: the CLI alone decides. Sharing takes it in place of the CLI's own check, and
+// so only when there is no Doubt.
 package requires
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,10 +14,15 @@ import (
 
 	"github.com/apparentlymart/go-versions/versions/constraints"
 
+	"github.com/tfgate/tfgate/inject/internal/problem"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
-const maxFileSize = 2 << 20
+const (
+	maxFileSize = 2 << 20
+	maxCalls    = 10_000
+	maxKey      = 1 << 10 // which ends a module that calls itself
+)
 
 // Needs are providers with the constraints on them.
 type Needs map[provider.Address]constraints.IntersectionSpec
@@ -27,76 +34,137 @@ type Root struct {
 	Tofu         bool
 }
 
+// A Survey is what a configuration's files say.
+type Survey struct {
+	Needs Needs
+	// Blocks counts each provider's provider blocks, and Types lists the types of its resources.
+	Blocks map[provider.Address]int
+	Types  map[provider.Address][]string
+	// Files are the paths of all that were read.
+	Files []string
+	// Doubt, if set, says why a constraint or a file may have been missed.
+	Doubt error
+}
+
 // Scan reads the root module, and those of its descendants that are local or have been installed.
-func (r Root) Scan() Needs {
-	s := scan{Root: r, needs: Needs{}, installed: map[string]string{}, seen: map[string]bool{}}
+func (r Root) Scan() Survey {
+	s := scan{
+		Root: r, Survey: Survey{Needs: Needs{}, Blocks: map[provider.Address]int{}, Types: map[provider.Address][]string{}},
+		installed: map[string]string{}, modules: map[string]*module{},
+	}
 	var manifest struct{ Modules []struct{ Key, Dir string } }
-	_ = json.Unmarshal(readFile(filepath.Join(r.DataDir, "modules", "modules.json")), &manifest)
+	text, _ := readFile(filepath.Join(r.DataDir, "modules", "modules.json")) // a call that it lacks raises the doubt
+	_ = json.Unmarshal(text, &manifest)
 	for _, m := range manifest.Modules {
 		if s.installed[m.Key] = m.Dir; !filepath.IsAbs(m.Dir) {
 			s.installed[m.Key] = filepath.Join(r.Dir, m.Dir)
 		}
 	}
-	s.module("", r.Dir)
+	s.call("", r.Dir)
 	for key, dir := range s.installed {
 		if strings.HasPrefix(key, "test.") { // modules that only test files call
-			s.module(key+".", dir)
+			s.call(key+".", dir)
 		}
 	}
-	return s.needs
+	return s.Survey
 }
 
 type scan struct {
 	Root
-	needs     Needs
+	Survey
 	installed map[string]string // folders by module key
-	seen      map[string]bool
+	modules   map[string]*module
+	calls     int
 }
 
-func (s *scan) module(prefix, dir string) {
+func (s *scan) doubt(format string, args ...any) {
+	if s.Doubt == nil {
+		s.Doubt = fmt.Errorf(format, args...)
+	}
+}
+
+// call follows one call of a module. Two calls of one folder can lead to different versions of a third module.
+func (s *scan) call(prefix, dir string) {
 	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil || s.seen[dir] {
+	if s.calls++; err != nil {
+		s.doubt("module %s can't be read", problem.Quote(strings.TrimSuffix(prefix, ".")))
+		return
+	} else if s.calls > maxCalls || len(prefix) > maxKey {
+		s.doubt("it has too many calls of modules")
 		return
 	}
-	s.seen[dir] = true
+	if s.modules[dir] == nil {
+		s.modules[dir] = s.read(dir)
+	}
+	for name, source := range s.modules[dir].calls {
+		installed, ok := s.installed[prefix+name]
+		local := source.literal && (strings.HasPrefix(source.text, "./") || strings.HasPrefix(source.text, "../"))
+		switch {
+		case local && !ok:
+			s.call(prefix+name+".", filepath.Join(dir, source.text))
+		case local && !sameFolder(installed, filepath.Join(dir, source.text)): // init is still to see the change
+			s.doubt("module %s has moved", problem.Quote(prefix+name))
+			s.call(prefix+name+".", filepath.Join(dir, source.text))
+		case ok:
+			s.call(prefix+name+".", installed)
+		default:
+			s.doubt("module %s is not installed", problem.Quote(prefix+name))
+		}
+	}
+}
+
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}
+
+func (s *scan) read(dir string) *module {
 	m := newModule()
 	for _, name := range s.files(dir) {
-		if text := readFile(filepath.Join(dir, name)); strings.HasSuffix(name, ".json") {
-			walkJSON(text, m.visit)
-		} else {
-			walkNative(text, m.visit)
+		path, walk := filepath.Join(dir, name), walkNative
+		if strings.HasSuffix(name, ".json") {
+			walk = walkJSON
+		}
+		s.Files = append(s.Files, path)
+		if text, ok := readFile(path); !ok || !walk(text, m.visit) {
+			s.doubt("%s is too large, or can't be read", problem.Quote(name))
+		} else if m.unclear {
+			s.doubt("%s has a provider's source or version that is not a plain string", problem.Quote(name))
 		}
 	}
-	for _, name := range m.users {
+	for block, name := range m.users {
 		source := m.sources[name]
-		if source == "" && name != "terraform" { // which is built in
-			source = name
-		}
-		addr, err := provider.ParseAddress(source, s.DefaultHost)
-		if err != nil {
+		if source == "" && name == "terraform" { // which is built in
 			continue
 		}
-		spec := s.needs[addr]
-		for _, text := range slices.Concat(m.versions["required "+name], m.versions["provider "+name]) {
-			more, _ := provider.ParseConstraint(text)
-			spec = append(spec, more...)
+		addr, err := provider.ParseAddress(cmp.Or(source, name), s.DefaultHost)
+		if err != nil {
+			s.doubt("%w", err)
+			continue
 		}
-		delete(m.versions, "required "+name)
-		delete(m.versions, "provider "+name)
-		s.needs[addr] = spec
-	}
-	for name, source := range m.calls {
-		if strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../") {
-			s.module(prefix+name+".", filepath.Join(dir, source))
-		} else if installed, ok := s.installed[prefix+name]; ok {
-			s.module(prefix+name+".", installed)
+		spec := s.Needs[addr]
+		for _, text := range m.versions[block] {
+			more, err := provider.ParseConstraint(text)
+			if spec = append(spec, more...); err != nil {
+				s.doubt("%w", err)
+			}
+		}
+		s.Needs[addr] = spec
+		s.Blocks[addr] += m.blocks[block]
+		if kind := m.types[block]; kind != "" {
+			s.Types[addr] = append(s.Types[addr], kind)
 		}
 	}
+	return m
 }
 
 // files returns a module's files, with override files last. For OpenTofu, x.tofu hides x.tf.
 func (s *scan) files(dir string) []string {
-	entries, _ := os.ReadDir(dir)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		s.doubt("a module's folder can't be listed")
+	}
 	var primary, overrides []string
 	for _, e := range entries {
 		name := strings.TrimSuffix(e.Name(), ".json")
@@ -104,7 +172,7 @@ func (s *scan) files(dir string) []string {
 		stem := strings.TrimSuffix(name, ext)
 		twin := stem + ".tofu" + e.Name()[len(name):]
 		switch {
-		case strings.HasPrefix(name, "."), ext != ".tf" && (ext != ".tofu" || !s.Tofu):
+		case e.IsDir(), strings.HasPrefix(name, "."), ext != ".tf" && (ext != ".tofu" || !s.Tofu):
 		case s.Tofu && ext == ".tf" && slices.ContainsFunc(entries, func(other os.DirEntry) bool { return other.Name() == twin }):
 		case stem == "override" || strings.HasSuffix(stem, "_override"):
 			overrides = append(overrides, e.Name())
@@ -115,63 +183,10 @@ func (s *scan) files(dir string) []string {
 	return append(primary, overrides...)
 }
 
-type module struct {
-	sources  map[string]string   // by local name
-	versions map[string][]string // by the block that gives them
-	users    map[string]string   // the local name that each block uses
-	calls    map[string]string   // sources by the name of the call
-}
-
-func newModule() module {
-	return module{sources: map[string]string{}, versions: map[string][]string{}, users: map[string]string{}, calls: map[string]string{}}
-}
-
-func (m module) visit(path []string, value string) {
-	if len(path) > 2 && path[0] == "check" {
-		path = path[2:]
-	}
-	if len(path) < 2 {
-		return
-	}
-	switch last := path[len(path)-1]; path[0] {
-	case "terraform":
-		if path[1] == "required_providers" && len(path) > 2 {
-			m.required(path[2], path[3:], value)
-		}
-	case "provider":
-		block := "provider " + path[1]
-		if m.users[block] = path[1]; len(path) == 3 && last == "version" {
-			m.versions[block] = append(m.versions[block], value)
-		}
-	case "resource", "data", "ephemeral":
-		if len(path) == 4 && last == "provider" {
-			m.users[strings.Join(path[:3], " ")], _, _ = strings.Cut(value, ".")
-		} else if block := strings.Join(path, " "); len(path) == 3 && m.users[block] == "" {
-			m.users[block], _, _ = strings.Cut(path[1], "_")
-		}
-	case "module":
-		if len(path) == 3 && last == "source" {
-			m.calls[path[1]] = value
-		}
-	}
-}
-
-func (m module) required(name string, rest []string, value string) {
-	block := "required " + name
-	switch {
-	case len(rest) == 0: // an override replaces the whole entry; a string is its version
-		m.users[block], m.sources[name], m.versions[block] = name, "", []string{value}
-	case rest[0] == "source":
-		m.sources[name] = value
-	case rest[0] == "version":
-		m.versions[block] = []string{value}
-	}
-}
-
-func readFile(path string) []byte {
+func readFile(path string) ([]byte, bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return nil
+		return nil, false
 	}
-	text, _ := os.ReadFile(path)
-	return text
+	text, err := os.ReadFile(path)
+	return text, err == nil
 }

@@ -85,7 +85,7 @@ func TestScan(t *testing.T) {
 				t.Fatal(err)
 			}
 			list, got := provider.List{Releases: []provider.Release{{Version: "1.0.0"}, {Version: "2.0.0"}, {Version: "3.0.0"}}}, map[string]string{}
-			for addr, constraint := range (Root{Dir: dir, DataDir: dir + "/data", DefaultHost: "h", Tofu: c.tofu}).Scan() {
+			for addr, constraint := range (Root{Dir: dir, DataDir: dir + "/data", DefaultHost: "h", Tofu: c.tofu}).Scan().Needs {
 				got[addr.String()] = list.Newest(constraint)
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {
@@ -100,11 +100,11 @@ func FuzzWalk(f *testing.F) {
 	f.Add(`{"module": {"a": [{"source": "./a"}]}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		m := newModule()
-		visit := func(path []string, value string) {
+		visit := func(path []string, v value) {
 			if len(path) > maxPath {
 				t.Errorf("visited %q", path)
 			}
-			m.visit(path, value)
+			m.visit(path, v)
 		}
 		walkNative([]byte(text), visit)
 		walkJSON([]byte(text), visit)

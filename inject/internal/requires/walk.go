@@ -12,17 +12,23 @@ import (
 // maxPath is the length of check.NAME.data.TYPE.NAME.provider, the deepest thing of interest.
 const maxPath = 6
 
-// A visitor is told of each block, object and attribute: the types, labels and keys that lead to it,
-// and the first word or string of its value.
-type visitor func(path []string, value string)
+// A visitor is told of each block, object and attribute, with the types, labels and keys that lead to it.
+type visitor func(path []string, v value)
 
-// walkNative works on tokens, so that no nesting can overflow the stack.
-func walkNative(text []byte, visit visitor) {
-	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)
+// A value is the first word or string of an attribute's value.
+type value struct {
+	text string
+	// literal is set if there is no more to it: it is one plain string, or the start of a block or an object.
+	literal bool
+}
+
+// walkNative works on tokens, so that no nesting can overflow the stack. It reports whether they all made sense.
+func walkNative(text []byte, visit visitor) bool {
+	tokens, diags := hclsyntax.LexConfig(text, "", hcl.InitialPos)
 	var (
 		path     []string
 		open     []int // the length of path inside each open brace
-		value    string
+		v        = value{literal: true}
 		assigned bool
 	)
 	inside := func() int {
@@ -33,18 +39,21 @@ func walkNative(text []byte, visit visitor) {
 	}
 	emit := func() {
 		if len(path) > inside() && len(path) <= maxPath {
-			visit(path, value)
+			visit(path, v)
 		}
-		value, assigned = "", false
+		v, assigned = value{literal: true}, false
 	}
 	for _, t := range tokens {
 		switch t.Type {
 		case hclsyntax.TokenIdent, hclsyntax.TokenQuotedLit:
 			if !assigned {
 				path = append(path, string(t.Bytes))
-			} else if value == "" {
-				value = string(t.Bytes)
+			} else if v.text == "" {
+				v = value{string(t.Bytes), v.literal && t.Type == hclsyntax.TokenQuotedLit && !bytes.ContainsAny(t.Bytes, `\$%`)}
+			} else {
+				v.literal = false
 			}
+		case hclsyntax.TokenOQuote, hclsyntax.TokenCQuote:
 		case hclsyntax.TokenEqual, hclsyntax.TokenColon:
 			assigned = true
 		case hclsyntax.TokenOBrace:
@@ -62,31 +71,45 @@ func walkNative(text []byte, visit visitor) {
 				emit()
 				path = path[:inside()]
 			}
+		default:
+			v.literal = false
 		}
 	}
+	return !diags.HasErrors()
 }
 
-func walkJSON(text []byte, visit visitor) {
-	var document any // the decoder bounds its depth
-	if json.Unmarshal(text, &document) == nil {
-		walkValue(nil, document, visit)
-	}
+// walkJSON works on tokens too, since an object may repeat a key. It reports whether the text is JSON.
+func walkJSON(text []byte, visit visitor) bool {
+	return json.Valid(text) && walkValue(json.NewDecoder(bytes.NewReader(text)), nil, visit) == nil // which bounds the depth
 }
 
-func walkValue(path []string, value any, visit visitor) {
-	switch v := value.(type) {
-	case string:
-		visit(path, v)
-	case []any:
-		for _, item := range v {
-			walkValue(path, item, visit)
-		}
-	case map[string]any:
-		visit(path, "")
-		for key, item := range v {
-			if key != "//" && len(path) < maxPath {
-				walkValue(append(slices.Clip(path), key), item, visit)
-			}
-		}
+func walkValue(in *json.Decoder, path []string, visit visitor) error {
+	if len(path) > maxPath || slices.Contains(path, "//") {
+		return in.Decode(new(json.RawMessage))
 	}
+	token, err := in.Token()
+	if err != nil {
+		return err
+	}
+	opening, nested := token.(json.Delim)
+	if !nested {
+		text, literal := token.(string)
+		visit(path, value{text, literal})
+		return nil
+	} else if opening == '{' {
+		visit(path, value{literal: true})
+	}
+	for err == nil && in.More() {
+		inner := path
+		if opening == '{' {
+			token, _ = in.Token() // the text is valid
+			key, _ := token.(string)
+			inner = append(slices.Clip(path), key)
+		}
+		err = walkValue(in, inner, visit)
+	}
+	if err == nil {
+		_, err = in.Token()
+	}
+	return err
 }

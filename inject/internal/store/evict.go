@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/schema"
 )
 
 // LeaseTime is how long a lease lasts if it is neither renewed nor released. It bounds what a pod
@@ -109,7 +110,7 @@ func (s *Store) evict(entries []entry, room int64) (freed bool) {
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
 	for _, e := range entries {
-		if room < 0 && !leased[digest(e.Path())] && s.discard(cacheapi.PackageDir(s.dir, e.Package)) {
+		if room < 0 && !leased[digest(e.Path())] && s.discard(s.PackageDir(e.Package)) {
 			room, freed = room+e.size, true
 			if s.Evicted != nil {
 				s.Evicted(e.Package)
@@ -179,7 +180,7 @@ func (s *Store) entries() []entry {
 			e.used = info.ModTime()
 		}
 		if m, err := cacheapi.ReadManifest(dir); err == nil {
-			e.size = m.Size()
+			e.size = m.Size() + diskUsage(filepath.Join(dir, schema.SharedDir))
 		} else {
 			e.size = diskUsage(dir)
 		}

@@ -27,7 +27,10 @@ func (s *Store) Fill(ctx context.Context, p provider.Package, verify bool, fetch
 	slot := digest(p.Path())[:2]
 	err = s.locked(ctx, slot, func() error {
 		var ok bool
-		if m, ok = s.Get(p); ok && (!verify || s.intact(p, m)) {
+		if m, ok = s.Get(p); ok && !verify {
+			return nil
+		} else if ok && s.intact(p, m) {
+			cacheapi.Seal(s.PackageDir(p))
 			return nil
 		}
 		if old := m; old.ZH != "" && hashArchive(s.ArchivePath(p)) == old.ZH {
@@ -62,8 +65,9 @@ func (s *Store) stageAndPublish(ctx context.Context, p provider.Package, stage s
 		return m, err
 	}
 	touch(filepath.Join(stage, usedFile))
+	cacheapi.Seal(stage)
 	return m, s.makeRoom(ctx, p, m.Size(), func() error {
-		dir := cacheapi.PackageDir(s.dir, p)
+		dir := s.PackageDir(p)
 		s.discard(dir) // only ever a damaged one
 		if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 			return err

@@ -2,16 +2,17 @@
 // one rename, and never changes afterwards. Any number of processes may share a store, and any may be
 // killed at any time.
 //
-//	v1/packages/HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/   manifest.json, package.zip, files/, used
+//	v1/packages/HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/   manifest.json, package.zip, files/, used, sealed-BOOT, schema-v1/
 //	v1/index/                                          upstream's last answers
 //	v1/leases/HOLDER/                                  one file for each package that a pod uses
 //	v1/locks/, v1/staging/
 //
-// Nothing is synced to disk. Every reader checks what it gets against a hash, and has it mended, so a
-// power cut can cost a download but nothing else.
+// Nothing is synced to disk. Every reader checks what it gets against a hash or a seal, and has it mended,
+// so a power cut can cost a download but nothing else.
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -65,14 +66,17 @@ func Open(dir string, options Options) (*Store, error) {
 	return &Store{dir, options}, nil
 }
 
+// PackageDir returns a package's folder.
+func (s *Store) PackageDir(p provider.Package) string { return cacheapi.PackageDir(s.dir, p) }
+
 // ArchivePath returns where a package's zip archive is, once published.
 func (s *Store) ArchivePath(p provider.Package) string {
-	return filepath.Join(cacheapi.PackageDir(s.dir, p), cacheapi.ArchiveFile)
+	return filepath.Join(s.PackageDir(p), cacheapi.ArchiveFile)
 }
 
 // Get returns a published package, after a quick look that all of it is there, and marks it as used.
 func (s *Store) Get(p provider.Package) (provider.Manifest, bool) {
-	dir := cacheapi.PackageDir(s.dir, p)
+	dir := s.PackageDir(p)
 	m, err := cacheapi.ReadManifest(dir)
 	if err != nil || !hasFile(s.ArchivePath(p), m.ArchiveSize, false) || s.Unpack && m.H1 == "" {
 		return m, false
@@ -94,7 +98,7 @@ func (s *Store) intact(p provider.Package, m provider.Manifest) bool {
 	if m.H1 == "" {
 		return true
 	}
-	h1, err := dirhash.HashDir(filepath.Join(cacheapi.PackageDir(s.dir, p), cacheapi.FilesDir), "", dirhash.Hash1)
+	h1, err := dirhash.HashDir(filepath.Join(s.PackageDir(p), cacheapi.FilesDir), "", dirhash.Hash1)
 	return err == nil && h1 == m.H1
 }
 
@@ -110,12 +114,7 @@ func (s *Store) Remember(key string, document any) error {
 	if err != nil {
 		return err
 	}
-	temp := s.scrapName()
-	defer os.Remove(temp)
-	if err := os.WriteFile(temp, text, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(temp, filepath.Join(s.dir, indexDir, digest(key)))
+	return s.replace(filepath.Join(s.dir, indexDir, digest(key)), bytes.NewReader(text))
 }
 
 func (s *Store) lockFile(name string) *flock.Flock {

@@ -37,9 +37,9 @@ type archive struct {
 	source  rationed
 	entries []*zip.File
 	// folders are the entries that count in the h1 hash of an archive, but not in that of its files.
-	folders []provider.File
-	size    int64
-	program string
+	folders      []provider.File
+	size         int64
+	providerType string
 }
 
 func openArchive(name, providerType string) (*archive, error) {
@@ -47,7 +47,7 @@ func openArchive(name, providerType string) (*archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &archive{file: f, program: "terraform-provider-" + providerType}
+	a := &archive{file: f, providerType: providerType}
 	if err := a.list(); err != nil {
 		a.close()
 		return nil, provider.Errorf(provider.Rejected, "its archive %v", err)
@@ -80,7 +80,7 @@ func (a *archive) list() error {
 		}
 	}
 	if !slices.ContainsFunc(a.entries, a.isProgram) {
-		return fmt.Errorf("holds no %s", a.program)
+		return fmt.Errorf("holds no terraform-provider-%s", a.providerType)
 	}
 	return nil
 }
@@ -115,8 +115,7 @@ func (a *archive) admit(f *zip.File, isFile map[string]bool) error {
 }
 
 func (a *archive) isProgram(f *zip.File) bool {
-	rest, ok := strings.CutPrefix(path.Clean(f.Name), a.program)
-	return ok && !strings.Contains(rest, "/") && (rest == "" || rest[0] == '_' || rest[0] == '.')
+	return provider.IsProgram(path.Clean(f.Name), a.providerType)
 }
 
 // unpack writes the files below dir and hashes them on the way. With no dir it only hashes them.

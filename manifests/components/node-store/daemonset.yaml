@@ -20,7 +20,7 @@ spec:
       containers:
         - name: store # downloads, unpacks and answers pods
           image: tfgate
-          command: [/tfgate, cache, node, --store=/store, --cluster-url=http://tfgate-cache.tfgate-system.svc]
+          command: [/tfgate, cache, node, --store=/store, --cluster-url=http://tfgate-cache.tfgate-system.svc, --schemas-socket=/desk/socket]
           envFrom: # for going upstream while the cluster cache is down
             - secretRef: {name: tfgate-cache, optional: true}
           ports:
@@ -46,6 +46,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: store, mountPath: /store}
+            - {name: desk, mountPath: /desk}
         - name: driver # mounts, and answers the kubelet alone
           image: tfgate
           command: [/tfgate, cache, driver, --store=/store, --node=$(NODE_NAME), --kubelet-dir=/var/lib/kubelet]
@@ -65,6 +66,23 @@ spec:
             - {name: store, mountPath: /store, readOnly: true}
             - {name: pods, mountPath: /var/lib/kubelet/pods, mountPropagation: Bidirectional}
             - {name: registration, mountPath: /var/lib/kubelet/plugins_registry}
+        - name: schemas # runs tenants' providers, so it must never get a credential or a writable store
+          image: tfgate
+          command: [/tfgate, cache, schemas, --store=/store, --socket=/desk/socket]
+          resources:
+            requests: {cpu: 5m, memory: 24Mi}
+            limits: {cpu: "1", memory: 1Gi} # for a few seconds, once for each provider
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: store, mountPath: /store/v1/packages, subPath: v1/packages, readOnly: true}
+            - {name: desk, mountPath: /desk, readOnly: true}
+            - {name: scratch, mountPath: /tmp}
       volumes:
         - name: store
           hostPath: {path: /var/lib/kubelet/plugins/store.tfgate.dev, type: DirectoryOrCreate}
@@ -72,3 +90,7 @@ spec:
           hostPath: {path: /var/lib/kubelet/pods, type: Directory}
         - name: registration
           hostPath: {path: /var/lib/kubelet/plugins_registry, type: Directory}
+        - name: desk
+          emptyDir: {}
+        - name: scratch
+          emptyDir: {medium: Memory, sizeLimit: 64Mi}

@@ -14,6 +14,9 @@ func (c *call) cacheRequest() (install.Request, error) {
 		Settings: *c.Pod.Settings.Cache, Engine: c.engine(), Args: c.Args, InitArgs: c.parsed.Args, Dir: c.dir, Env: c.cliEnv(),
 		StoreDir: c.Pod.StoreDir, ScratchDir: c.Pod.RunDir, Log: os.Stderr,
 	}
+	if c.Pod.Settings.Share != nil && c.cantShare(request.Env) == nil {
+		request.Share = c.Pod.Settings.Share
+	}
 	gate, err := c.gate()
 	if gate != nil {
 		request.Allow = gate.Policy.AllowsProvider

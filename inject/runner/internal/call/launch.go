@@ -37,13 +37,17 @@ func (c *call) launch(l launch) (*proc.Process, error) {
 	if l.aside {
 		spec.Files[0] = nil
 	}
+	shared := c.share(&spec, l.aside)
 	process, err := c.stop.start(c.reaper, spec)
 	if err != nil {
+		shared.Close(false)
 		return nil, err
 	}
 	c.supervisor.Started(process.Pid)
-	process.Wait()
+	shared.Serve(process.Pid)
+	code := process.Wait()
 	c.stop.exited()
+	shared.Close(code != 0)
 	return process, nil
 }
 

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"net"
 	"os"
 	"syscall"
 
@@ -24,4 +25,16 @@ func MemoryFile() (*os.File, error) {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
 	return os.NewFile(uintptr(fd), "memory"), nil
+}
+
+// Peer returns the process at the other end of a socket, or 0 if it is not in this PID namespace.
+func Peer(conn *net.UnixConn) (pid int) {
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+				pid = int(peer.Pid)
+			}
+		})
+	}
+	return pid
 }

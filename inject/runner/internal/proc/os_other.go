@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"net"
 	"os"
 	"syscall"
 )
@@ -16,3 +17,6 @@ func adoptOrphans() {}
 
 // MemoryFile needs Linux.
 func MemoryFile() (*os.File, error) { return nil, errors.ErrUnsupported }
+
+// Peer needs Linux.
+func Peer(*net.UnixConn) int { return 0 }

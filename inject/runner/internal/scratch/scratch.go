@@ -56,7 +56,7 @@ func Replace(path string, content io.Reader, mode fs.FileMode) error {
 	return err
 }
 
-// maxRecords bounds a ledger. The records written longest ago go first.
+// maxRecords bounds a ledger.
 const maxRecords = 1024
 
 // A Ledger is a folder of records, by key.
@@ -98,13 +98,14 @@ func (l Ledger[T]) Update(key string, change func(*T)) error {
 	if err != nil {
 		return err
 	}
-	l.prune()
+	Prune(l.Dir, maxRecords)
 	return Replace(l.path(key), bytes.NewReader(text), 0o644)
 }
 
-func (l Ledger[T]) prune() {
-	entries, _ := os.ReadDir(l.Dir)
-	if len(entries) < maxRecords {
+// Prune makes room in a folder that is to hold at most so many files. Those written longest ago go first.
+func Prune(dir string, most int) {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) < most {
 		return
 	}
 	written := map[string]time.Time{}
@@ -114,8 +115,8 @@ func (l Ledger[T]) prune() {
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return written[a.Name()].Compare(written[b.Name()]) })
-	for _, entry := range entries[:len(entries)-maxRecords*7/8] {
-		_ = os.Remove(filepath.Join(l.Dir, entry.Name()))
+	for _, entry := range entries[:len(entries)-most*7/8] {
+		_ = os.Remove(filepath.Join(dir, entry.Name()))
 	}
 }
 

@@ -81,7 +81,7 @@ func (s *Server) accept() {
 			return
 		case err != nil: // out of descriptors, until some call ends
 			time.Sleep(50 * time.Millisecond)
-		case !isNeighbour(conn):
+		case proc.Peer(conn) == 0: // under hostNetwork, any process on the node can reach an abstract socket
 			conn.Close()
 		default:
 			s.update(func() { s.conns[conn] = connected })

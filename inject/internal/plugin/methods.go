@@ -1,0 +1,31 @@
+package plugin
+
+import "fmt"
+
+// The calls of go-plugin's own services.
+const (
+	Stdio    = "/plugin.GRPCStdio/StreamStdio"
+	Streams  = "/plugin.GRPCBroker/StartStream"
+	Shutdown = "/plugin.GRPCController/Shutdown"
+)
+
+// Methods are the paths of the provider's calls that mean something to tfgate.
+type Methods struct {
+	Metadata, Schema, Identities string
+	ValidateConfig, Configure    string
+	Read, Apply                  string
+}
+
+// MethodsOf returns the paths in protocol 5 or 6.
+func MethodsOf(protocol int) Methods {
+	service := fmt.Sprintf("/tfplugin%d.Provider/", protocol)
+	m := Methods{
+		Metadata: service + "GetMetadata", Schema: service + "GetProviderSchema", Identities: service + "GetResourceIdentitySchemas",
+		ValidateConfig: service + "ValidateProviderConfig", Configure: service + "ConfigureProvider",
+		Read: service + "ReadResource", Apply: service + "ApplyResourceChange",
+	}
+	if protocol == 5 {
+		m.Schema, m.ValidateConfig, m.Configure = service+"GetSchema", service+"PrepareProviderConfig", service+"Configure"
+	}
+	return m
+}

@@ -1,0 +1,162 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/tfgate/tfgate/inject/internal/plugin"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+)
+
+// exitPatience is how long the CLIs give a provider to exit by itself.
+const exitPatience = 2 * time.Second
+
+// A process is one running provider.
+type process struct {
+	// life ends when the process is to go.
+	life context.Context
+	end  context.CancelFunc
+	// configured is set once it may have something to clear up.
+	configured atomic.Bool
+
+	greeted chan struct{}
+	client  *plugin.Client // with err, once greeted
+	err     error
+}
+
+// start starts a process, which lasts until it is ended or the run is. It returns at once.
+func (p *pool) start() *process {
+	r := &process{greeted: make(chan struct{})}
+	r.life, r.end = context.WithCancel(p.life)
+	if r.err = p.spawn(r); r.err != nil {
+		close(r.greeted)
+	}
+	return r
+}
+
+func (p *pool) spawn(r *process) error {
+	if p.life.Err() != nil {
+		return errEnded
+	}
+	greeting, log := plugin.NewFirstLine(), p.logs.of(p.Program)
+	stdout, err := proc.NewPipe(greeting)
+	if err != nil {
+		return err
+	}
+	stderr, err := proc.NewPipe(log)
+	if err != nil {
+		stdout.Close()
+		return err
+	}
+	release := func() {
+		stdout.Close()
+		stderr.Close()
+		log.close()
+	}
+	spec := p.Process
+	spec.Path, spec.Argv, spec.Files[1], spec.Files[2] = p.Program, []string{p.Program}, stdout.Input, stderr.Input
+	child, err := p.Reaper.Start(spec)
+	if err != nil {
+		release()
+		return err
+	}
+	p.Started(child.Pid)
+	p.work.Go(func() {
+		defer release()
+		r.client, r.err = p.greet(r.life, child, greeting.Line)
+		close(r.greeted)
+		if r.err == nil {
+			defer r.client.Close()
+			p.work.Go(func() { p.relayStdio(r.client) })
+			select {
+			case <-r.life.Done():
+			case <-child.Done():
+				<-r.life.Done() // calls under way still read its last answers
+			}
+		}
+		r.stop(child, spec.OwnGroup)
+	})
+	return nil
+}
+
+func (p *pool) greet(ctx context.Context, child *proc.Process, line <-chan string) (*plugin.Client, error) {
+	select {
+	case <-ctx.Done():
+		return nil, errEnded
+	case <-child.Done():
+		return nil, fmt.Errorf("it %s before its handshake", child.Ending())
+	case <-time.After(plugin.StartPatience):
+		return nil, errors.New("it made no handshake in a minute")
+	case text := <-line:
+		g, err := plugin.ParseGreeting(text, p.Handshake)
+		if err != nil {
+			return nil, err
+		}
+		if info, err := os.Lstat(g.Socket); err == nil && info.Mode()&os.ModeSocket != 0 {
+			defer os.Remove(g.Socket) // nobody else can connect, and no kill can leave it behind
+		}
+		return plugin.Dial(context.WithoutCancel(ctx), g)
+	}
+}
+
+// stop asks a configured provider to exit, as the CLI does, and then ends whatever is left of it.
+func (r *process) stop(child *proc.Process, ownGroup bool) {
+	if r.err == nil && r.configured.Load() {
+		ctx, cancel := context.WithTimeout(context.Background(), exitPatience)
+		defer cancel()
+		_, _ = r.client.Call(ctx, plugin.Shutdown, nil) // it hangs up without an answer
+		select {
+		case <-child.Done():
+		case <-ctx.Done():
+		}
+	}
+	child.Signal(syscall.SIGKILL)
+	<-child.Done()
+	if ownGroup {
+		proc.EndGroups([]int{child.Pid}, 0)
+	}
+}
+
+// connect waits for the handshake.
+func (r *process) connect(ctx context.Context) (*plugin.Client, error) {
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-r.greeted:
+		return r.client, r.err
+	}
+}
+
+// failure returns why the process has already failed to start, if it has.
+func (r *process) failure() error {
+	select {
+	case <-r.greeted:
+		return r.err
+	default:
+		return nil
+	}
+}
+
+// relayStdio passes on what a provider prints. One whose output nobody reads would block.
+func (p *pool) relayStdio(c *plugin.Client) {
+	resp, err := c.Open(context.Background(), plugin.Stdio, nil, emptyMessage())
+	if err != nil {
+		return
+	}
+	defer resp.Body.Close()
+	for {
+		message, err := plugin.ReadMessage(resp.Body)
+		if err != nil {
+			return
+		}
+		select {
+		case p.stdio <- message:
+		case <-p.life.Done():
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package call
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/internal/schema"
+	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
+)
+
+// maxOwnSchemas bounds the schemas that a pod keeps for itself.
+const maxOwnSchemas = 16
+
+// A schemaCache has one provider's schema: the store's, which no executor has a hand in, or else one that
+// an earlier command of this pod fetched with the same variables.
+type schemaCache struct {
+	run      *sharedRun
+	provider install.Shareable
+	dir      string
+	// index names the file for a key. Many keys lead to one file, since credentials change and schemas don't.
+	index scratch.Ledger[string]
+	key   string
+	// settled is set if the store has had its say.
+	settled bool
+}
+
+func (r *sharedRun) schemaCache(p install.Shareable) *schemaCache {
+	return &schemaCache{
+		run: r, provider: p, dir: filepath.Join(r.Pod.RunDir, "schemas"), index: scratch.Ledger[string]{Dir: filepath.Join(r.Pod.RunDir, "schema-keys")},
+		key: p.Schema.H1 + "\x00" + strings.Join(schema.Influences(r.env), "\x00"),
+	}
+}
+
+func (s *schemaCache) find() (found *schema.Schema) {
+	if s.settled = s.run.request.Share.Handshake != (provider.Handshake{}); !s.settled {
+		if found, s.settled = s.provider.Schema.Find(schema.Names(s.run.env)); found != nil {
+			return found
+		}
+	}
+	if name, _ := s.index.Get(s.key); name != "" {
+		if own, err := schema.ReadFile(filepath.Join(s.dir, filepath.Base(name))); err == nil {
+			return &own
+		}
+	}
+	return nil
+}
+
+// keep is best effort: a later command can ask the provider again.
+func (s *schemaCache) keep(fetched schema.Schema) {
+	if !s.settled {
+		install.AskForSchema(s.run.stop.ctx, s.run.request, s.provider)
+	}
+	sum := sha256.New()
+	_, _ = io.Copy(sum, fetched.Reader()) // from memory to memory
+	name := fmt.Sprintf("%.16x", sum.Sum(nil))
+	if scratch.MakeDir(s.dir, os.ModePerm) == nil {
+		scratch.Prune(s.dir, maxOwnSchemas)
+		if scratch.Replace(filepath.Join(s.dir, name), fetched.Reader(), 0o644) == nil {
+			_ = s.index.Update(s.key, func(file *string) { *file = name })
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package call
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/plugin"
+	"github.com/tfgate/tfgate/inject/internal/problem"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/runner/internal/broker"
+	"github.com/tfgate/tfgate/inject/runner/internal/engine"
+	"github.com/tfgate/tfgate/inject/runner/internal/environ"
+	"github.com/tfgate/tfgate/inject/runner/internal/inuse"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+)
+
+// A use is what a command does with providers.
+type use int
+
+const (
+	unknownUse use = iota // so it runs by itself
+	noUse                 // it would only hash them
+	describes
+	validates
+	configures
+)
+
+func useOf(command cli.Call) use {
+	name := command.Subcommand
+	if (name == "state" || name == "providers") && len(command.Operands) > 0 {
+		name += " " + command.Operands[0]
+	}
+	switch name {
+	case "output", "workspace", "force-unlock", "state list", "state pull":
+		return noUse
+	case "show", "graph", "state show", "providers schema":
+		return describes
+	case "validate":
+		return validates
+	case "plan", "apply", "destroy", "refresh", "import", "console", "query":
+		return configures
+	}
+	return unknownUse
+}
+
+// A sharedRun is one start of the CLI with shared providers.
+type sharedRun struct {
+	*call
+	install.Installed
+	request install.Request
+	command cli.Call
+	env     environ.Env
+	// words are those of the configuration and the arguments, with the types in any file that these name.
+	words func() (inuse.Set, error)
+}
+
+// share starts the providers for one start of the CLI, and points spec at them. On any doubt it leaves
+// spec as it is. The broker may be nil.
+func (c *call) share(spec *proc.Spec, aside bool) *broker.Broker {
+	if c.Pod.Settings.Share == nil || c.Pod.Settings.Cache == nil {
+		return nil
+	}
+	r := &sharedRun{call: c, env: spec.Env, command: cli.Parse(spec.Argv[1:], environ.Env(spec.Env).Get)}
+	if r.command.Inert || useOf(r.command) == unknownUse {
+		return nil
+	}
+	r.words = sync.OnceValues(r.readWords)
+	shared, err := r.start(spec)
+	// Programs parse what other commands print, and some read both streams as one.
+	switch speaks := !aside && r.command.Step != "" && !c.stop.interrupted(); {
+	case speaks && err != nil:
+		fmt.Fprintln(os.Stderr, "tfgate: going on without shared providers:", problem.OneLine(err.Error()))
+	case speaks && r.Doubt != nil:
+		fmt.Fprintln(os.Stderr, "tfgate: sharing only some providers:", problem.OneLine(r.Doubt.Error()))
+	}
+	return shared
+}
+
+// cantShare returns what rules out sharing for every command of this CLI.
+func (c *call) cantShare(env environ.Env) error {
+	switch {
+	case env.Get(plugin.ReattachVariable) != "":
+		return fmt.Errorf("%s is set already", plugin.ReattachVariable)
+	case engine.Built(c.path) == "":
+		return fmt.Errorf("%s is a wrapper, which may give providers another folder or other credentials", c.path)
+	}
+	return nil
+}
+
+func (r *sharedRun) start(spec *proc.Spec) (_ *broker.Broker, err error) {
+	if err := r.cantShare(r.env); err != nil {
+		return nil, err
+	}
+	if r.request, err = r.cacheRequest(); err != nil {
+		return nil, err
+	}
+	if r.Installed = install.Check(r.stop.ctx, r.request); len(r.Providers) == 0 {
+		return nil, r.Doubt
+	}
+	if err := r.doubt(); err != nil {
+		return nil, err
+	}
+	if useOf(r.command) == noUse {
+		spec.Env = r.unattached(r.env)
+		return nil, nil
+	}
+	sockets, err := r.private.Path("")
+	if err != nil {
+		return nil, err
+	}
+	var providers []broker.Provider
+	for _, p := range r.Providers {
+		cache := r.schemaCache(p)
+		providers = append(providers, broker.Provider{
+			Address: p.Address, Program: p.Program, Cached: cache.find, Keep: cache.keep, Declared: r.Survey.Types[p.Address], Demand: r.demand(p.Address),
+		})
+	}
+	shared, err := broker.Start(r.stop.ctx, broker.Options{
+		Reaper: r.reaper, Process: proc.Spec{Env: r.env, Dir: r.dir, Files: [3]*os.File{spec.Files[0]}, OwnGroup: !r.stop.terminal},
+		Handshake: r.request.Share.Handshake, SocketDir: sockets, Started: r.supervisor.Started, InUse: r.typesInUse, Stderr: spec.Files[2],
+	}, providers)
+	if err == nil {
+		spec.Env = shared.Env(r.env)
+	}
+	return shared, err
+}
+
+// doubt returns what rules out sharing for this command.
+func (r *sharedRun) doubt() error {
+	if r.command.Step != cli.Apply && r.command.Step != cli.Destroy {
+		return nil
+	}
+	// A saved plan that can't be read was made from these files, or else its provisioners meet the broker's refusal.
+	if words, err := r.words(); words["local-exec"] {
+		return errors.New("a local-exec provisioner would inherit " + plugin.ReattachVariable + ", and a CLI that it runs would get this one's providers")
+	} else if words == nil {
+		return err
+	}
+	return nil
+}
+
+func (r *sharedRun) unattached(env environ.Env) environ.Env {
+	var addrs []provider.Address
+	for _, p := range r.Providers {
+		addrs = append(addrs, p.Address)
+	}
+	return env.With(plugin.ReattachVariable, plugin.Unattached(addrs))
+}
+
+func (r *sharedRun) demand(addr provider.Address) (d broker.Demand) {
+	if _, needed := r.Survey.Needs[addr]; !needed { // it may be in the state
+		return d
+	}
+	d.Validates = useOf(r.command) >= validates
+	if useOf(r.command) == configures && r.command.Subcommand != "console" && len(r.Survey.Types[addr]) > 0 {
+		d.Instances, d.Rounds = max(1, r.Survey.Blocks[addr]), 1
+		if slices.Contains([]cli.Step{cli.Apply, cli.Destroy}, r.command.Step) && r.command.PlanFile == "" {
+			d.Rounds = 2
+		}
+	}
+	return d
+}
+
+// readWords returns no words if the configuration can't be read, and some with an error if a saved file can't.
+func (r *sharedRun) readWords() (inuse.Set, error) {
+	words := inuse.Set{}
+	if err := errors.Join(words.AddFiles(r.Survey.Files), words.AddText([]byte(strings.Join(r.command.Operands, " ")))); err != nil {
+		return nil, fmt.Errorf("reading the configuration: %w", err)
+	}
+	if file := r.savedFile(); file != "" {
+		return words, words.AddSaved(within(r.dir, file))
+	}
+	return words, nil
+}

@@ -1,0 +1,97 @@
+package inuse
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var errNoState = errors.New("it is no state of format 4")
+
+// AddState adds the types in a state, which may be empty. It holds little of it in memory, and no error quotes it.
+func (s Set) AddState(r io.Reader) error {
+	in := jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if in.PeekKind() == 0 {
+		if _, err := in.ReadToken(); errors.Is(err, io.EOF) {
+			return nil
+		}
+		return errNoState
+	}
+	var version string
+	scalar := func(into func(string)) error {
+		token, err := in.ReadToken()
+		if err != nil || token.Kind() == '{' || token.Kind() == '[' {
+			return errNoState
+		}
+		into(token.String())
+		return nil
+	}
+	resource := func() error {
+		return members(in, func(name string) error {
+			if !strings.EqualFold(name, "type") { // as the CLIs' decoder matches names
+				return in.SkipValue()
+			}
+			return scalar(func(kind string) { s[kind] = true })
+		})
+	}
+	err := members(in, func(name string) error {
+		switch {
+		case strings.EqualFold(name, "version"):
+			return scalar(func(text string) { version = text })
+		case strings.EqualFold(name, "resources") && in.PeekKind() != 'n':
+			return within(in, '[', ']', resource)
+		}
+		return in.SkipValue()
+	})
+	if err != nil || version != "4" || len(s) > maxWords {
+		return errNoState
+	}
+	return nil
+}
+
+func members(in *jsontext.Decoder, each func(name string) error) error {
+	return within(in, '{', '}', func() error {
+		name, err := in.ReadToken()
+		if err != nil {
+			return err
+		}
+		return each(name.String())
+	})
+}
+
+func within(in *jsontext.Decoder, opening, closing jsontext.Kind, each func() error) error {
+	if token, err := in.ReadToken(); err != nil || token.Kind() != opening {
+		return errNoState
+	}
+	for in.PeekKind() != closing {
+		if err := each(); err != nil {
+			return err
+		}
+	}
+	_, err := in.ReadToken()
+	return err
+}
+
+// LocalState returns the file of a working directory's state. It reports false if init has set up a backend.
+func LocalState(dir, dataDir, workspace string) (string, bool) {
+	var settings struct {
+		Backend    *struct{} `json:"backend"`
+		StateStore *struct{} `json:"state_store"`
+	}
+	text, err := os.ReadFile(filepath.Join(dataDir, "terraform.tfstate"))
+	if !errors.Is(err, fs.ErrNotExist) && (json.Unmarshal(text, &settings) != nil || settings.Backend != nil || settings.StateStore != nil) {
+		return "", false
+	}
+	selected, _ := os.ReadFile(filepath.Join(dataDir, "environment"))
+	if workspace = cmp.Or(workspace, strings.TrimSpace(string(selected)), "default"); workspace != "default" {
+		dir = filepath.Join(dir, "terraform.tfstate.d", workspace)
+	}
+	return filepath.Join(dir, "terraform.tfstate"), true
+}

@@ -1,0 +1,201 @@
+package cache
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tfgate/tfgate/test/internal/registry"
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// These test the checks that the runner makes in the CLI's place, and when it leaves the CLI to itself.
+
+var h1 = regexp.MustCompile(`h1:[^"]+`)
+
+func TestSharedInitLeavesWhatAPlainOneDoes(t *testing.T) {
+	each(t, all, func(w *world) {
+		p := w.sharing(shareAll)
+		w.upstream.PublishModule("acme/narrow/any", requiring("acme/thing", "< 1.5"))
+		const narrow = `module "m" { source = "acme/narrow/any" }`
+		locked := func(f files, constraint string) files { return f.with(lockName, w.lockFor(thing(constraint))) }
+		const again = "running init again"
+		for name, c := range map[string]struct {
+			files     files
+			args      []string
+			installed []string
+			says      string
+		}{
+			"no lock file":           {files: thing(">= 1.0").with("more.tf", narrow), installed: []string{"acme/thing/1.2.0"}},
+			"locked":                 {files: locked(thing(">= 1.0"), "1.2.0"), installed: []string{"acme/thing/1.2.0"}},
+			"read-only":              {files: locked(thing("1.2.0"), "1.2.0"), args: []string{"-lockfile=readonly"}, installed: []string{"acme/thing/1.2.0"}},
+			"upgraded":               {files: locked(thing("~> 1.0"), "1.2.0"), args: []string{"-upgrade"}, installed: []string{"acme/thing/1.10.0"}},
+			"no longer needed":       {files: locked(files{"main.tf": requiring("acme/other", "1.0.0")}, "1.2.0"), installed: []string{"acme/other/1.0.0"}},
+			"ruled out by the root":  {files: locked(thing("2.0.0"), "1.2.0")},
+			"ruled out by a module":  {files: locked(thing(">= 1.0").with("more.tf", narrow), "2.0.0"), says: again},
+			"constraint in brackets": {files: locked(files{"main.tf": strings.Replace(requiring("acme/thing", "2.0.0"), `"2.0.0"`, "(\n\"2.0.0\")", 1)}, "1.2.0"), says: again},
+			"beside a new provider": {
+				files:     locked(thing(">= 1").with("m/main.tf", requiring("acme/other", "1.0.0")).with("more.tf", `module "m" { source = "./m" }`), "1.2.0"),
+				installed: []string{"acme/thing/1.2.0", "acme/other/1.0.0"}, says: again,
+			},
+		} {
+			failed := w.Failed()
+			m, out := p.twin(c.files, nil, append([]string{"init"}, c.args...)...)
+			if m.linked(c.installed...); c.says != "" {
+				out.has(c.says)
+			} else {
+				out.lacks(again)
+			}
+			if w.Failed() && !failed {
+				w.Logf("that was the case %q", name)
+			}
+		}
+	})
+}
+
+func TestSharedInitHashesNothing(t *testing.T) {
+	each(t, current, func(w *world) {
+		p := w.sharing(shareAll)
+		lock := w.lockFor(thing("1.2.0"))
+		p.module(thing("1.2.0")).run("init")
+		// The same size and date get past the seal, but would not get past the CLI.
+		program := filepath.Join(p.stored("acme/thing", "1.2.0"), "files", "terraform-provider-thing_v1.2.0")
+		info, err := os.Stat(program)
+		w.must(err)
+		w.must(os.Remove(program))
+		w.write(program, strings.Repeat("x", int(info.Size())))
+		w.must(os.Chtimes(program, info.ModTime(), info.ModTime()))
+		for _, f := range []files{thing("1.2.0"), thing("1.2.0").with(lockName, lock)} {
+			m := p.module(f)
+			if m.run("init").smooth(); m.lock() != lock {
+				w.Errorf("the lock file is:\n%s", m.lock())
+			}
+			m.run("output").lacks("checksum")
+		}
+
+		// An init that was killed just after the CLI wrote its entry.
+		file := "tfgate stands this in for " + w.host + "/acme/thing/1.2.0/" + registry.Platform + " during init\n"
+		sum := sha256.Sum256(fmt.Appendf(nil, "%x  terraform-provider-thing\n", sha256.Sum256([]byte(file))))
+		m := p.module(thing("1.2.0").with(lockName, h1.ReplaceAllLiteralString(lock, "h1:"+base64.StdEncoding.EncodeToString(sum[:]))))
+		if m.run("init").smooth(); m.lock() != lock {
+			w.Errorf("after a killed init, the lock file is:\n%s", m.lock())
+		}
+	})
+}
+
+func TestTheRunnerMakesTheChecksThatReattachingSkips(t *testing.T) {
+	each(t, current, func(w *world) {
+		p := w.sharing(shareAll)
+		const resource = `resource "probe_thing" "r" { name = "x" }`
+		m := p.probing(resource)
+		m.run("init")
+		lock := m.lock()
+
+		m.add(files{"main.tf": requiring("acme/probe", "99.0.0") + resource})
+		m.fail("plan").has("going on without shared providers", "version constraints", "Inconsistent dependency lock file")
+		m.add(files{"main.tf": needsProbe + resource, lockName: h1.ReplaceAllString(lock, "h1:"+strings.Repeat("A", 43)+"=")})
+		m.fail("plan").has("going on without shared providers", "does not match any of the checksums")
+		if started := m.journal("start"); started != nil {
+			w.Errorf("a provider that failed a check was started: %v", started)
+		}
+		m.add(files{lockName: lock})
+
+		program := filepath.Join(p.stored("acme/probe", "1.0.0"), "files", "terraform-provider-probe_v1.0.0")
+		damage := func() {
+			w.must(os.Chmod(program, 0o755))
+			file, err := os.OpenFile(program, os.O_WRONLY, 0)
+			w.must(err)
+			_, err = file.WriteString("damaged")
+			w.must(err)
+			w.must(file.Close())
+		}
+		damage()
+		m.run("plan").shared().has("1 to add")
+
+		// After a power cut, the files look untouched, but the seal is of another boot.
+		info, err := os.Stat(program)
+		w.must(err)
+		damage()
+		w.must(os.Chtimes(program, info.ModTime(), info.ModTime()))
+		seals, _ := filepath.Glob(filepath.Join(p.stored("acme/probe", "1.0.0"), "sealed-*"))
+		w.must(os.Rename(seals[0], seals[0]+"-earlier"))
+		m.run("plan").shared().has("1 to add")
+		w.downloads(1)
+	})
+}
+
+func TestDoubtsLeaveTheCLIToItself(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		const resource = "resource \"probe_thing\" \"r\" { name = \"x\" }\n"
+		p := w.sharing(shareAll)
+		base := p.probing(resource)
+		base.run("init")
+		alone := func(out output, why string) {
+			w.Helper()
+			if out.has("tfgate: going on without shared providers: ", why); strings.Count(out.text, "tfgate:") != 1 {
+				w.Errorf("there is not just one line:\n%s", out.text)
+			}
+		}
+		with := func(env ...string) *module {
+			m := *base
+			m.env = append(env, base.env...)
+			return &m
+		}
+		alone(with("TF_REATTACH_PROVIDERS={}").run("plan"), "is set already")
+		base.add(files{"~/dev.tfrc": "provider_installation {\n  dev_overrides { \"acme/other\" = \"~/\" }\n  direct {}\n}\n"})
+		alone(with("TF_CLI_CONFIG_FILE="+base.home+"/dev.tfrc").run("plan"), "dev_overrides")
+
+		base.add(files{"~/bin/tofu": "#!/bin/sh\nPROBE_TOKEN=wrapped exec " + tools.Path(w, "tofu") + ` "$@"`})
+		wrapped := base.command("apply", "-auto-approve")
+		wrapped.Env = append(wrapped.Env, "PATH="+base.home+"/bin")
+		alone(base.start(wrapped).wait(), "is a wrapper")
+		base.run("state", "show", "probe_thing.r").has(`"wrapped"`)
+
+		base.add(files{"more.tf": `
+resource "terraform_data" "d" {
+  provisioner "local-exec" { command = "echo inherited [$TF_REATTACH_PROVIDERS]" }
+}`})
+		base.run("plan", "-out=saved").shared()
+		w.must(os.Remove(filepath.Join(base.dir, "more.tf")))
+		alone(base.run("apply", "saved").has("inherited []"), "local-exec")
+
+		broken := p.module(thing("1.0.0").with("r.tf", `resource "thing_x" "r" {}`))
+		broken.run("init")
+		broken.fail("plan").has("going on without shared providers: "+w.host+"/acme/thing: can't start", "exec format error")
+	})
+}
+
+func TestOnlyListedProvidersAreShared(t *testing.T) {
+	each(t, current, func(w *world) {
+		m := w.sharing(`"cache":{},"share":{"only":["acme/probe"]}`).probing(`resource "probe_thing" "r" { name = "x" }`)
+		w.publishProbe("legacy")
+		m.add(files{"main.tf": needsProbe + `
+resource "probe_thing" "r" { name = "x" }
+module "m" { source = "./m" }
+output "o" { value = module.m.inherited }`, "m/main.tf": requiring("acme/legacy", "1.0.0") + `
+data "legacy_file" "f" { path = "main.tf" }
+output "inherited" { value = data.legacy_file.f.reattach }`})
+		m.run("init")
+		m.run("apply", "-auto-approve").shared()
+		m.run("output", "-raw", "o").has(`"` + w.host + `/acme/probe"`).lacks("legacy")
+	})
+}
+
+func TestTheHandshakeCanBeOverridden(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		const usual = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
+		plan := func(share string) output {
+			m := w.sharing(`"cache":{},"share":`+share).probing(`resource "probe_thing" "r" { name = "x" }`, "PROBE_COOKIE=own", "PROBE_USUAL_COOKIE="+usual)
+			m.run("init")
+			return m.try("plan")
+		}
+		plan(`{}`).has("going on without shared providers", "exited with code 1 before its handshake", "Failed to load plugin schemas")
+		plan(`{"magicCookie":"own"}`).shared().has("1 to add")
+		plan(`{"magicCookie":"own","protocolVersion":5}`).shared().has("Unsupported plugin method")
+	})
+}

@@ -1,0 +1,211 @@
+package cache
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tfgate/tfgate/test/internal/probe"
+)
+
+const shareAll = `"cache":{},"share":{}`
+
+var probes = map[string]func() ([]byte, error){
+	"probe":  sync.OnceValues(func() ([]byte, error) { return probe.Archive("probe") }),
+	"legacy": sync.OnceValues(func() ([]byte, error) { return probe.Archive("legacy") }),
+}
+
+func (w *world) publishProbe(name string) {
+	archive, err := probes[name]()
+	w.must(err)
+	w.upstream.Publish("acme/"+name, "1.0.0", archive)
+}
+
+// sharing returns a pod with the runner's settings given, in a world that has acme/probe.
+func (w *world) sharing(settings string) *pod {
+	w.publishProbe("probe")
+	p := w.bare(w.TempDir(), settings)
+	p.startSidecar(config{})
+	return p
+}
+
+var needsProbe = requiring("acme/probe", "1.0.0")
+
+// probing returns a module that uses the probe, which keeps its journal there.
+func (p *pod) probing(text string, env ...string) *module {
+	return p.module(files{"main.tf": needsProbe + text}, append(env, "PROBE_JOURNAL=~/journal")...)
+}
+
+// journal returns the processes that have noted an event, once for each time.
+func (m *module) journal(event string) (pids []int) {
+	text, _ := os.ReadFile(filepath.Join(m.home, "journal"))
+	for _, match := range regexp.MustCompile(`(?m)^(\d+) `+event+`( \d+)?$`).FindAllStringSubmatch(string(text), -1) {
+		pid, _ := strconv.Atoi(strings.TrimSpace(match[len(match)-1]))
+		if pid == 0 {
+			pid, _ = strconv.Atoi(match[1])
+		}
+		pids = append(pids, pid)
+	}
+	return pids
+}
+
+func (m *module) forget() { _ = os.Remove(filepath.Join(m.home, "journal")) }
+
+func alive(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return err == nil && !bytes.Contains(stat, []byte(") Z "))
+}
+
+// leftovers returns the probe's processes, and the files of calls, that are still there.
+func (m *module) leftovers() (found []string) {
+	for _, pid := range slices.Concat(m.journal("start"), m.journal("child")) {
+		if alive(pid) {
+			found = append(found, fmt.Sprint("process ", pid))
+		}
+	}
+	calls, _ := filepath.Glob(filepath.Join(filepath.Dir(m.runner), "../run/call-*"))
+	sockets, _ := filepath.Glob(filepath.Join(m.home, "plugin*"))
+	return slices.Concat(found, calls, sockets)
+}
+
+// shared checks that a command ran with all of its providers shared.
+func (o output) shared() output {
+	o.Helper()
+	return o.lacks("without shared providers", "sharing only some", "running init again")
+}
+
+var handOver = regexp.MustCompile(`handing over a schema: provider=\S+/probe bytes=(\d+) whole=(\d+)`)
+
+// trims runs a command, and reports whether it got less than the probe's whole schema.
+func (m *module) trims(args ...string) bool {
+	m.Helper()
+	logged := *m
+	logged.env = append(slices.Clone(m.env), "TF_LOG_PROVIDER=debug")
+	out := logged.run(args...).shared()
+	match := handOver.FindStringSubmatch(out.text)
+	if match == nil {
+		m.Fatalf("no schema was handed over:\n%s", out.text)
+	}
+	return match[1] != match[2]
+}
+
+// A running is a command that has been started.
+type running struct {
+	*module
+	cmd *exec.Cmd
+	log string
+}
+
+func (m *module) start(cmd *exec.Cmd) *running {
+	log, err := os.CreateTemp(m.home, "log")
+	m.must(err)
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	m.must(cmd.Start())
+	return &running{m, cmd, log.Name()}
+}
+
+func (r *running) text() string {
+	text, _ := os.ReadFile(r.log)
+	return string(text)
+}
+
+func (r *running) wait() output {
+	err := r.cmd.Wait()
+	return output{r.world, r.text(), err == nil}
+}
+
+// A pair is one configuration in two folders: one for the plain CLI, and one for a pod that shares.
+type pair struct {
+	*world
+	plain, shared *module
+}
+
+func (p *pod) pair(f files, env ...string) pair {
+	return pair{p.world, p.plain(f, env...), p.module(f, append(env, "PROBE_JOURNAL=~/journal")...)}
+}
+
+func (p pair) add(f files) {
+	p.plain.add(f)
+	p.shared.add(f)
+}
+
+func (p pair) run(args ...string) {
+	p.Helper()
+	p.plain.run(args...)
+	p.shared.run(args...).shared()
+}
+
+// same compares what a command prints as JSON, less what differs between any two runs.
+func (p pair) same(args ...string) (document map[string]any) {
+	p.Helper()
+	read := func(m *module) (document map[string]any) {
+		text, err := m.command(args...).Output()
+		p.must(err)
+		p.must(json.Unmarshal(bytes.ReplaceAll(text, []byte(m.dir), nil), &document))
+		for _, key := range []string{"timestamp", "lineage", "serial", "relevant_attributes"} { // the last is in no fixed order
+			delete(document, key)
+		}
+		return document
+	}
+	document = read(p.shared)
+	if diff := cmp.Diff(read(p.plain), document); diff != "" {
+		p.Errorf("%q (-plain +shared):\n%s", args, diff)
+	}
+	return document
+}
+
+// converge plans and applies, and checks that the lock files, the plans and the states are the same. It returns the outputs.
+func (p pair) converge() string {
+	p.Helper()
+	p.run("init")
+	if diff := cmp.Diff(p.plain.lock(), p.shared.lock()); diff != "" {
+		p.Errorf("lock file (-plain +shared):\n%s", diff)
+	}
+	p.run("plan", "-out=saved")
+	p.same("show", "-json", "saved")
+	p.run("apply", "saved")
+	outputs, _ := json.Marshal(p.same("state", "pull")["outputs"])
+	return string(outputs)
+}
+
+// backend returns a block for an HTTP backend with a lock, which keeps its state in memory.
+func (w *world) backend() string {
+	var (
+		mu     sync.Mutex
+		state  []byte
+		locked bool
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		switch r.Method {
+		case http.MethodPost:
+			state, _ = io.ReadAll(r.Body)
+		case "LOCK", "UNLOCK":
+			if locked && r.Method == "LOCK" {
+				out.WriteHeader(http.StatusLocked)
+			}
+			locked = r.Method == "LOCK"
+		default:
+			_, _ = out.Write(state)
+		}
+	}))
+	w.Cleanup(server.Close)
+	return fmt.Sprintf("terraform {\n  backend \"http\" {\n    address = %[1]q\n    lock_address = %[1]q\n    unlock_address = %[1]q\n  }\n}\n", server.URL)
+}

@@ -1,0 +1,70 @@
+package cacherig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+)
+
+// A Node is a node store with its maker of schemas, behind a cluster cache.
+type Node struct {
+	Store *Cache
+	// Volume is the store as a pod sees it.
+	Volume string
+	others []*Cache
+}
+
+// StartNode starts a node in dir, with the cache's configuration in JSON.
+func (p Programs) StartNode(ctx context.Context, dir, settings string) (_ *Node, err error) {
+	store, config, desk := filepath.Join(dir, "node"), filepath.Join(dir, "config.yaml"), filepath.Join(dir, "desk")
+	n := &Node{Volume: filepath.Join(store, "volumes", "01")}
+	start := func(env []string, args ...string) (c *Cache) {
+		if err == nil {
+			if c, err = p.Start(env, args...); err == nil {
+				n.others = append(n.others, c)
+			}
+		}
+		return c
+	}
+	err = os.WriteFile(config, []byte("cache: "+settings), 0o644)
+	if cluster := start(nil, "--store="+filepath.Join(dir, "cluster"), "--config="+config, "--listen=127.0.0.1:0"); err == nil {
+		n.Store = start(nil, "node", "--store="+store, "--cluster-url="+cluster.URL, "--listen=127.0.0.1:0", "--schemas-socket="+desk)
+	}
+	if start(nil, "schemas", "--store="+store, "--socket="+desk); err == nil {
+		err = n.mount(ctx, store)
+	}
+	if err != nil {
+		n.Stop()
+		return nil, err
+	}
+	return n, nil
+}
+
+// mount asks for a volume as the CSI driver does, with a link in place of its mount.
+func (n *Node) mount(ctx context.Context, store string) error {
+	control := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("unix", filepath.Join(store, "control.sock"))
+	}}}
+	req, _ := http.NewRequestWithContext(ctx, http.MethodPut, "http://node/v1/volumes/01", nil)
+	resp, err := control.Do(req)
+	if err != nil {
+		return err
+	}
+	resp.Body.Close()
+	packages := filepath.Join(n.Volume, "v1", "packages")
+	if err := errors.Join(os.Remove(packages), os.Symlink(filepath.Join(store, "v1", "packages"), packages)); err != nil {
+		return fmt.Errorf("the node store made no volume: %w", err)
+	}
+	return nil
+}
+
+// Stop ends all of its processes.
+func (n *Node) Stop() {
+	for _, c := range n.others {
+		c.Stop()
+	}
+}
