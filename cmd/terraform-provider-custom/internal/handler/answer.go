@@ -28,10 +28,10 @@ const (
 type Answer struct {
 	ID   string
 	Gone bool
-	// These three are null unless reported.
-	Properties, SensitiveProperties, Live tftypes.Value
-	// These two are nil unless reported.
-	Outputs, SensitiveOutputs value.Map
+	// These two are null unless reported.
+	Properties, Live tftypes.Value
+	// These three are nil unless reported.
+	SensitiveProperties, Outputs, SensitiveOutputs value.Map
 
 	failure string
 	secrets []string
@@ -49,7 +49,7 @@ type parser struct {
 // parse reads a handler's stdout. It reads on after a fault and returns what it could make out, because an
 // id may still be there. The error repeats no value: stdout can hold secrets that nobody knows of yet.
 func parse(stdout []byte) (Answer, error) {
-	p := parser{Answer: Answer{Properties: value.Null, SensitiveProperties: value.Null, Live: value.Null}}
+	p := parser{Answer: Answer{Properties: value.Null, Live: value.Null}}
 	var first error
 	rest, messages := bytes.TrimPrefix(stdout, []byte("\ufeff")), 0
 	for ; ; messages++ {
@@ -71,7 +71,7 @@ func parse(stdout []byte) (Answer, error) {
 		p.secrets = append(p.secrets, suspects(stdout)...)
 	case messages == 0:
 		first = errors.New("it is empty; write {} where there is nothing to report")
-	case p.Gone && (!p.Properties.IsNull() || !p.SensitiveProperties.IsNull() || !p.Live.IsNull()):
+	case p.Gone && (!p.Properties.IsNull() || p.SensitiveProperties != nil || !p.Live.IsNull()):
 		first = errors.New("it says both that the object is gone and what its properties are")
 	}
 	return p.Answer, first
@@ -139,13 +139,13 @@ func (p *parser) field(name string, raw []byte) error {
 	case "properties":
 		p.Properties = v
 	case "sensitive_properties":
-		p.SensitiveProperties = v
+		return addMembers(&p.SensitiveProperties, name, v)
 	case "live":
 		p.Live = v
 	case "outputs":
-		return addOutputs(&p.Outputs, name, v)
+		return addMembers(&p.Outputs, name, v)
 	case "sensitive_outputs":
-		return addOutputs(&p.SensitiveOutputs, name, v)
+		return addMembers(&p.SensitiveOutputs, name, v)
 	case "gone":
 		if v.As(&p.Gone) != nil {
 			return errors.New("gone must be true or false")
@@ -160,7 +160,7 @@ func (p *parser) field(name string, raw []byte) error {
 	return nil
 }
 
-func addOutputs(to *value.Map, name string, v tftypes.Value) error {
+func addMembers(to *value.Map, name string, v tftypes.Value) error {
 	members, ok := value.Members(v)
 	if !ok {
 		return fmt.Errorf("%s must be an object", name)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"strings"
 	"unicode"
@@ -16,6 +17,9 @@ const (
 	shortSecret = 4
 )
 
+// unescapeHTML turns Go's JSON into other languages'.
+var unescapeHTML = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 // A mask hides secrets in text, as they are and in the forms in which programs tend to print them.
 type mask struct {
 	forms   map[string]bool
@@ -27,7 +31,8 @@ func newMask(secrets []string) mask {
 	for _, secret := range secrets {
 		quoted, _ := json.Marshal(secret) // a string always encodes
 		escaped := string(quoted[1 : len(quoted)-1])
-		m.add(1, secret, strings.TrimSpace(secret), escaped, asciiOnly(escaped), url.QueryEscape(secret), url.PathEscape(secret))
+		plain := unescapeHTML.Replace(escaped)
+		m.add(1, secret, strings.TrimSpace(secret), escaped, plain, asciiOnly(plain), url.QueryEscape(secret), url.PathEscape(secret))
 		// Every way of quoting leaves alone what lies between the awkward characters.
 		m.add(shortSecret, strings.FieldsFunc(secret, func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune("\"'\\", r) })...)
 		m.add(shortSecret, inBase64(secret)...)
@@ -41,6 +46,13 @@ func (m *mask) add(atLeast int, forms ...string) {
 			m.forms[form], m.longest = true, max(m.longest, len(form))
 		}
 	}
+}
+
+// long returns the mask without its short forms.
+func (m mask) long() mask {
+	m.forms = maps.Clone(m.forms)
+	maps.DeleteFunc(m.forms, func(form string, _ bool) bool { return len(form) < shortSecret })
+	return m
 }
 
 // asciiOnly escapes as Python's json does.

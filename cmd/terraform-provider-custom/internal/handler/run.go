@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/value"
@@ -43,11 +44,14 @@ func (r *Runner) Run(ctx context.Context, command Command, request Request, time
 		out, err = r.execute(ctx, command, line)
 	}
 	answer, malformed := parse(out.stdout.kept)
+	secrets := sync.OnceValue(func() mask {
+		return newMask(slices.Concat(answer.secrets, value.Texts(request.SensitiveProperties, request.OldSensitiveProperties, request.SensitiveOutputs)))
+	})
 	switch {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("was interrupted")
 	case answer.failure != "" && (err == nil || ctx.Err() == nil):
-		err = fmt.Errorf("reported: %s", answer.failure)
+		err = fmt.Errorf("reported: %s", secrets().hide(answer.failure, false))
 	case err != nil:
 	case malformed != nil:
 		err = fmt.Errorf("gave a bad answer on stdout: %w", malformed)
@@ -56,13 +60,12 @@ func (r *Runner) Run(ctx context.Context, command Command, request Request, time
 	}
 
 	result := Result{Answer: answer, Silent: len(out.stdout.kept) == 0}
-	if err == nil && len(out.stderr.kept) == 0 {
-		return result
+	if len(out.stderr.kept) > 0 {
+		result.Log = strings.TrimSpace(secrets().hide(string(out.stderr.kept), out.stderr.cut))
 	}
-	secrets := newMask(slices.Concat(answer.secrets, value.Texts(request.SensitiveProperties, request.OldSensitiveProperties, request.SensitiveOutputs)))
-	result.Log = strings.TrimSpace(secrets.hide(string(out.stderr.kept), out.stderr.cut))
 	if err != nil {
-		text := secrets.hide(fmt.Sprintf("The handler %s %v", command, err), false)
+		// Masking a short secret in our own words, as in "exit status 1", would give it away.
+		text := secrets().long().hide(fmt.Sprintf("The handler %s %v", command, err), false)
 		result.Err = errors.New(strings.ToValidUTF8(text[:min(len(text), shownBytes)], "") + lastLines(result.Log))
 	}
 	return result

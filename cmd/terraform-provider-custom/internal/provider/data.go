@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/handler"
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/value"
@@ -26,9 +27,9 @@ func (data) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasour
 			"type":                 schema.StringAttribute{Required: true, Description: aboutType},
 			"id":                   schema.StringAttribute{Optional: true, Computed: true, Description: "The id to look up, or else the one that the handler reported."},
 			"properties":           schema.DynamicAttribute{Optional: true, Description: aboutProperties},
-			"sensitive_properties": schema.DynamicAttribute{Optional: true, Sensitive: true, Description: aboutSensitiveProperties},
+			"sensitive_properties": schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, Description: aboutSensitiveProperties},
 			"outputs":              schema.DynamicAttribute{Computed: true, Description: aboutOutputs},
-			"sensitive_outputs":    schema.DynamicAttribute{Computed: true, Sensitive: true, Description: aboutSensitiveOutputs},
+			"sensitive_outputs":    schema.MapAttribute{Computed: true, Sensitive: true, ElementType: types.StringType, Description: aboutSensitiveOutputs},
 		},
 		Blocks: map[string]schema.Block{
 			"timeouts": schema.SingleNestedBlock{Attributes: map[string]schema.Attribute{"read": schema.StringAttribute{Optional: true, Description: aboutTimeout}}},

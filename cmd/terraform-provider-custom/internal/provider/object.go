@@ -54,8 +54,12 @@ func objectOf(raw tftypes.Value) object {
 func (o object) as(schema tftypes.Type) tftypes.Value {
 	fields, members := o.attributes(), map[string]tftypes.Value{}
 	for name, kind := range schema.(tftypes.Object).AttributeTypes {
-		if members[name] = *fields[name]; members[name].IsNull() && !kind.Is(tftypes.DynamicPseudoType) {
+		switch members[name] = *fields[name]; {
+		case kind.Is(tftypes.DynamicPseudoType):
+		case members[name].IsNull():
 			members[name] = tftypes.NewValue(kind, nil)
+		case !members[name].IsKnown():
+			members[name] = tftypes.NewValue(kind, tftypes.UnknownValue)
 		}
 	}
 	return tftypes.NewValue(schema, members)
@@ -72,15 +76,15 @@ func (o object) sameProperties(planned object) bool {
 // takeOutputs keeps the earlier outputs where none are reported. A call that failed may have reported only
 // some, so it adds to them.
 func (o *object) takeOutputs(result handler.Result) {
-	take := func(earlier tftypes.Value, reported value.Map) tftypes.Value {
+	take := func(earlier tftypes.Value, reported value.Map) value.Map {
 		all := value.Map{}
 		if kept, _ := value.Members(earlier); reported == nil || result.Err != nil {
 			maps.Copy(all, kept)
 		}
 		maps.Copy(all, reported)
-		return all.Object()
+		return all
 	}
-	o.outputs, o.sensitiveOutputs = take(o.outputs, result.Outputs), take(o.sensitiveOutputs, result.SensitiveOutputs)
+	o.outputs, o.sensitiveOutputs = take(o.outputs, result.Outputs).Object(), take(o.sensitiveOutputs, result.SensitiveOutputs).Strings()
 }
 
 func (o object) timeout(action handler.Action) (time.Duration, error) {
@@ -121,10 +125,8 @@ func (o object) validate() (diags diag.Diagnostics) {
 	if kind, known := value.Text(o.kind); known && kind == "" {
 		diags.AddAttributeError(path.Root("type"), "Invalid type", "The type is empty; give the name by which the handler knows this kind of object.")
 	}
-	for _, name := range propertyAttributes {
-		if !value.Finite(*o.attributes()[name]) {
-			diags.AddAttributeError(path.Root(name), "Invalid "+name, "JSON has no infinite number; give it as a string.")
-		}
+	if !value.Finite(o.properties) {
+		diags.AddAttributeError(path.Root("properties"), "Invalid properties", "JSON has no infinite number; give it as a string.")
 	}
 	for _, action := range []handler.Action{handler.Create, handler.Read, handler.Update, handler.Delete} {
 		if _, err := o.timeout(action); err != nil {

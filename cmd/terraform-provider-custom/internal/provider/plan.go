@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/value"
 )
@@ -78,8 +77,11 @@ func (o object) replacePaths() ([]replacePath, error) {
 		if err != nil {
 			return nil, fmt.Errorf("replace_on_change[%d]: %w", i, err)
 		}
-		if !slices.Contains(propertyAttributes, steps[0].Name) {
+		if steps[0].Name != "properties" && steps[0].Name != "sensitive_properties" {
 			return nil, fmt.Errorf("replace_on_change[%d]: a path starts with properties or sensitive_properties; did you mean %q?", i, "properties."+text)
+		}
+		if steps[0].Name == "sensitive_properties" && len(steps) > 2 {
+			return nil, fmt.Errorf("replace_on_change[%d]: %q leads into a sensitive property, which is a string; end the path at its name", i, text)
 		}
 		paths[i] = replacePath{text: text, attribute: steps[0].Name, within: steps[1:], known: true}
 	}
@@ -107,27 +109,13 @@ func planReplacement(old, o object, imported bool, resp *resource.ModifyPlanResp
 			resp.Diagnostics.AddAttributeWarning(list, "A path leads to nothing",
 				fmt.Sprintf("%s is set neither before nor after this change, so it replaces nothing. Check its spelling.", p.text))
 		case !p.within.Changed(before, after):
-		case imported && before.IsNull():
+		case imported && !p.within.Finds(before):
 			resp.Diagnostics.AddAttributeWarning(list, "An imported object is updated, not replaced",
-				fmt.Sprintf("The handler reported no %s at import, so nothing says that %s has changed. To replace the object, use -replace.", p.attribute, p.text))
+				fmt.Sprintf("The handler reported no %s at import, so nothing says that it has changed. To replace the object, use -replace.", p.text))
 		default:
-			resp.RequiresReplace.Append(p.shown(before, after))
+			// The CLIs print no "forces replacement" inside a dynamic value, and fold warnings that share a summary.
+			resp.RequiresReplace.Append(path.Root(p.attribute))
+			resp.Diagnostics.AddAttributeWarning(list, p.text+" forces replacement", "It is listed in replace_on_change, and differs or is not known until apply.")
 		}
 	}
-}
-
-// shown returns where the plan says "forces replacement". The CLI refuses a path that it can't follow.
-func (p replacePath) shown(before, after tftypes.Value) path.Path {
-	at := path.Root(p.attribute)
-	if p.attribute == "sensitive_properties" { // shown as one value
-		return at
-	}
-	for _, step := range p.within.Shared(before, after) {
-		if step.Kind == value.Item {
-			at = at.AtListIndex(step.Index)
-		} else {
-			at = at.AtName(step.Name)
-		}
-	}
-	return at
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -73,8 +74,16 @@ func (o *object) takeDrift(answer handler.Answer, mode handler.Mode) error {
 		now.properties = answer.Live
 	}
 	now.properties = value.Patch(now.properties, answer.Properties)
-	now.sensitiveProperties = value.Patch(o.sensitiveProperties, answer.SensitiveProperties)
-	if secretsOf(*o).in(now.properties) {
+	known, _ := value.Members(o.sensitiveProperties)
+	merged := value.Map{}
+	maps.Copy(merged, known)
+	maps.Copy(merged, answer.SensitiveProperties)
+	if !value.Same(known.Strings(), merged.Strings()) {
+		now.sensitiveProperties = merged.Strings()
+	}
+	public := *o // what was in the properties before is not the handler's doing
+	public.sensitiveProperties = now.sensitiveProperties
+	if secretsOf(*o, public).in(now.properties) {
 		return errors.New("the handler reported the value of a sensitive property among the properties, which plans would show; report it in sensitive_properties")
 	}
 	*o = now

@@ -16,18 +16,18 @@ const (
 	aboutHandler             = "The program's path, or a list of the program and its arguments. Optional where the provider block names one for the type."
 	aboutType                = "The name by which the handler knows this kind of object."
 	aboutProperties          = "Any value that JSON can hold, passed to the handler."
-	aboutSensitiveProperties = "Like properties, but kept out of plans and logs."
+	aboutSensitiveProperties = "Strings that are passed to the handler, and kept out of plans and logs."
 	aboutOutputs             = "The object that the handler reported as outputs."
-	aboutSensitiveOutputs    = "Like outputs, but kept out of plans and logs."
+	aboutSensitiveOutputs    = "The strings that the handler reported as sensitive outputs, kept out of plans and logs."
 	aboutTimeout             = `How long the handler may take, such as "30s". The default is "10m".`
 )
-
-var propertyAttributes = []string{"properties", "sensitive_properties"}
 
 func (managed) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "custom_resource"
 }
 
+// The sensitive attributes are maps of strings, because both CLIs write every dynamic attribute of the state
+// to their debug log, sensitive or not.
 func (managed) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	timeout := schema.StringAttribute{Optional: true, Description: aboutTimeout}
 	resp.Schema = schema.Schema{
@@ -37,14 +37,14 @@ func (managed) Schema(_ context.Context, _ resource.SchemaRequest, resp *resourc
 			"handler":              schema.DynamicAttribute{Optional: true, Description: aboutHandler},
 			"type":                 schema.StringAttribute{Required: true, Description: aboutType + " A change replaces the object."},
 			"properties":           schema.DynamicAttribute{Optional: true, Description: aboutProperties},
-			"sensitive_properties": schema.DynamicAttribute{Optional: true, Sensitive: true, Description: aboutSensitiveProperties},
+			"sensitive_properties": schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, Description: aboutSensitiveProperties},
 			"replace_on_change": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType,
 				Description: `Paths at which a change replaces the object, such as "properties.disks[*].size".`,
 			},
 			"id":                schema.StringAttribute{Computed: true, Description: "The id that the handler reported."},
 			"outputs":           schema.DynamicAttribute{Computed: true, Description: aboutOutputs},
-			"sensitive_outputs": schema.DynamicAttribute{Computed: true, Sensitive: true, Description: aboutSensitiveOutputs},
+			"sensitive_outputs": schema.MapAttribute{Computed: true, Sensitive: true, ElementType: types.StringType, Description: aboutSensitiveOutputs},
 		},
 		Blocks: map[string]schema.Block{
 			"timeouts": schema.SingleNestedBlock{Attributes: map[string]schema.Attribute{"create": timeout, "read": timeout, "update": timeout, "delete": timeout}},

@@ -60,6 +60,21 @@ func Encode(out *jsontext.Encoder, v tftypes.Value) error {
 	return out.WriteToken(jsontext.Bool(truth))
 }
 
+// Strings returns the members as a map of strings, without the nulls. Any other value becomes its JSON.
+func (m Map) Strings() tftypes.Value {
+	texts := map[string]tftypes.Value{}
+	for name, v := range m {
+		if _, ok := Text(v); ok {
+			texts[name] = v
+		} else if !v.IsNull() {
+			var out bytes.Buffer
+			_ = Encode(jsontext.NewEncoder(&out), v) // what was decoded can be encoded
+			texts[name] = String(strings.TrimSpace(out.String()))
+		}
+	}
+	return tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, texts)
+}
+
 // A Decoder turns JSON into values, up to MaxValues in all. Its errors repeat nothing of the input.
 type Decoder struct{ values int }
 

@@ -67,22 +67,6 @@ func (p Path) Changed(before, after tftypes.Value) bool {
 // Finds reports whether the path leads to anything in v, or may.
 func (p Path) Finds(v tftypes.Value) bool { return !p.find(v).IsNull() }
 
-// Shared returns as much of the path as leads to one place in both values.
-func (p Path) Shared(before, after tftypes.Value) Path {
-	for i, step := range p {
-		if step.Kind == Every || isSet(before) || isSet(after) {
-			return p[:i]
-		}
-		if before, after = p[i:i+1].find(before), p[i:i+1].find(after); before.IsNull() || after.IsNull() {
-			return p[:i]
-		}
-		if !after.IsKnown() {
-			return p[:i+1]
-		}
-	}
-	return p
-}
-
 func (p Path) find(v tftypes.Value) tftypes.Value {
 	if len(p) == 0 || !present(v) {
 		return v

@@ -1,0 +1,193 @@
+package custom
+
+import (
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestFailedCreateLeavesNoOrphan(t *testing.T) {
+	withBoth(t, func(m *module) {
+		const early = `echo '{"id": "early", "outputs": {"step": 1}}'; `
+		cases := map[string]struct{ script, says string }{
+			"exits":     {early + "echo out of quota >&2; exit 3", "failed (exit status 3) The end of its log: out of quota"},
+			"reports":   {early + `echo '{"error": "no room"}'`, "reported: no room"},
+			"crashes":   {early + "kill -KILL $$", "signal: killed"},
+			"hangs":     {early + "sleep 600", "did not finish within 3s; raise timeouts.create"},
+			"floods":    {early + "yes", "wrote more than 4 MiB"},
+			"breaks":    {`printf '{"id": "early", "outputs": {"step": 1}, "sensitive_outputs": {'`, "has no end"},
+			"chatters":  {"echo Creating...; " + early, "line 1: this is not a JSON object"},
+			"misspells": {early + `echo '{"output": {}}'`, `line 2: "output" is not a field of an answer; did you mean "outputs"?`},
+		}
+		config := header
+		add := func(name, script string) {
+			timeout := map[bool]string{true: "3s", false: "5m"}[name == "hangs"]
+			m.write(name, script)
+			config += fmt.Sprintf("resource \"custom_resource\" %q {\nhandler = [\"sh\", %[1]q]\ntype = \"thing\"\ntimeouts { create = %q }\n}\n", name, timeout)
+		}
+		for name, c := range cases {
+			add(name, c.script)
+		}
+		add("nameless", "echo '{}'")
+		add("silent", "true")
+		m.write("main.tf", config)
+		out, state := m.fails("apply"), m.state()
+		m.has(out, "reported no id", "it is empty", "nothing is in the state")
+		equal(m, "resources in the state", len(state), len(cases))
+		for name, c := range cases {
+			m.has(out, c.says)
+			got := state[name]
+			equal(m, name, fmt.Sprint(got.Status, " ", got.Attributes.ID, " ", got.Attributes.Outputs), `tainted early {"step":1}`)
+			m.write(name, scripted)
+		}
+		m.write("nameless", scripted)
+		m.write("silent", scripted)
+		m.has(m.ok("apply"), "10 added, 0 changed, 8 destroyed")
+		m.has(m.requests("delete")[0], `"id":"early"`, `"outputs":{"step":1}`)
+	})
+}
+
+// startStuckCreate returns once the handler has reported an id and started a child, whose pid it returns.
+func (m *module) startStuckCreate() (cmd *exec.Cmd, out fmt.Stringer, child int) {
+	m.remove("terraform.tfstate", "child")
+	m.thing("")
+	m.write("create.sh", `trap 'echo "{\"outputs\": {\"told\": true}}"; exit 0' TERM
+echo '{"id": "early"}'
+sh -c 'echo $$ >child; exec sleep 600' &
+wait`)
+	cmd, out = m.command("apply")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		m.Fatal(err)
+	}
+	m.await("the handler", func() bool { return strings.HasSuffix(m.read("child"), "\n") })
+	child, err := strconv.Atoi(strings.TrimSpace(m.read("child")))
+	if err != nil {
+		m.Fatal(err)
+	}
+	return cmd, out, child
+}
+
+func (m *module) awaitEnd(pid int) {
+	m.Helper()
+	m.await("the handler's child to end", func() bool {
+		// A zombie has ended, though nothing may be there to reap it.
+		return syscall.Kill(pid, 0) != nil || strings.Contains((&module{T: m.T, dir: "/proc"}).read(fmt.Sprint(pid, "/stat")), ") Z ")
+	})
+}
+
+func TestInterruptedCreateLeavesNoOrphan(t *testing.T) {
+	withBoth(t, func(m *module) {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+			cmd, out, child := m.startStuckCreate()
+			if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil { // the provider gets it too
+				m.Fatal(err)
+			}
+			if cmd.Wait() == nil {
+				m.Fatalf("the apply succeeded after %v:\n%s", signal, out)
+			}
+			m.has(out.String(), "was interrupted")
+			got := m.state()["x"]
+			equal(m, signal.String(), fmt.Sprint(got.Status, " ", got.Attributes.ID, " ", got.Attributes.Outputs), `tainted early {"told":true}`)
+			m.awaitEnd(child)
+		}
+	})
+}
+
+func TestHandlerDoesNotOutliveAKilledProvider(t *testing.T) {
+	t.Parallel()
+	m := scriptedModule(t, "tofu")
+	cmd, _, child := m.startStuckCreate()
+	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Wait()
+	m.awaitEnd(child)
+}
+
+func TestFailedUpdateOrDeleteLosesNothing(t *testing.T) {
+	withBoth(t, func(m *module) {
+		m.answers("create", `{"id": "one", "outputs": {"url": "u"}, "sensitive_outputs": {"key": "first", "other": "kept"}}`)
+		m.thing("properties = { size = 1 }")
+		m.ok("apply")
+		want := m.state()["x"]
+
+		m.thing("properties = { size = 2 }")
+		m.answers("update", `{"id": "two"}`)
+		m.has(m.fails("apply"), `answered for the id "two", but was asked about "one"`)
+		equal(m, "state after a changed id", m.state()["x"], want)
+
+		m.write("update.sh", `echo '{"sensitive_outputs": {"key": "rotated"}}'; exit 1`)
+		m.has(m.fails("apply"), "~ size = 1 -> 2", "the next apply tries again")
+		want.Attributes.SensitiveOutputs = `{"key":"rotated","other":"kept"}`
+		equal(m, "state after a failed update", m.state()["x"], want)
+
+		for _, script := range []string{"echo '{}'; exit 1", "true"} {
+			m.write("delete.sh", script)
+			m.has(m.fails("destroy", "-refresh=false"), "The object stays in the state")
+			equal(m, "state after a failed delete", m.state()["x"], want)
+		}
+	})
+}
+
+func TestGoneOnlyWhenExplicit(t *testing.T) {
+	withBoth(t, func(m *module) {
+		scripts := []string{
+			"true", "echo null", "echo gone", `printf '{"gone": true'`, `echo '{"gone": "true"}'`, `echo '{"Gone": true}'`,
+			`echo '{"gone": true}'; exit 1`, `echo '{"gone": true} oops'`, `echo '{"gone": true, "error": "no access"}'`, `echo '{"id": ""}'`,
+		}
+		m.thing(fmt.Sprintf("count = %d\nproperties = count.index", len(scripts)))
+		m.ok("apply")
+		before := m.read("terraform.tfstate")
+		read := "case $request in\n"
+		for i, script := range scripts {
+			read += fmt.Sprintf("*'\"properties\":%d,'*) %s ;;\n", i, script)
+		}
+		m.write("read.sh", read+"esac")
+		equal(m, "errors", strings.Count(m.fails("apply"), "Error: Could not read thing"), len(scripts))
+		equal(m, "state", m.read("terraform.tfstate"), before)
+
+		m.answers("read", `{"gone": true}`)
+		m.has(m.changes(), fmt.Sprintf("%d to add, 0 to change, 0 to destroy", len(scripts)))
+	})
+}
+
+func TestMovedOrMissingHandler(t *testing.T) {
+	withBoth(t, func(m *module) {
+		configure := func(script string, more string) {
+			m.write("main.tf", header+fmt.Sprintf(`resource "custom_resource" "direct" {
+				handler = "./%[1]s"
+				type = "thing"
+			}
+			resource "custom_resource" "interpreted" {
+				handler = ["sh", "-e", "%[1]s"]
+				type = "thing"
+			}
+			`, script)+more)
+		}
+		configure("handler.sh", "")
+		m.ok("apply")
+		m.remove("handler.sh", "requests")
+		equal(m, "errors", strings.Count(m.fails("plan"), "Error: The handler is missing"), 2)
+
+		m.write("moved.sh", scripted)
+		configure("moved.sh", "")
+		m.has(m.ok("apply"), "Object not read", "0 added, 2 changed, 0 destroyed")
+		equal(m, "calls for a move", m.read("requests"), "")
+		m.settled()
+
+		m.remove("moved.sh")
+		m.write("main.tf", header)
+		m.has(m.fails("apply"), "moved.sh, which is not there", `handlers = { "thing" =`)
+		m.has(m.fails("destroy", "-refresh=false"), "The object stays in the state. Put the handler back")
+		equal(m, "resources in the state", len(m.state()), 2)
+
+		m.write("last.sh", scripted)
+		m.write("main.tf", header+`provider "custom" { handlers = { thing = "./last.sh" } }`)
+		m.has(m.ok("apply"), "2 destroyed")
+		equal(m, "deletes", len(m.requests("delete")), 2)
+	})
+}

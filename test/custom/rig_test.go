@@ -1,0 +1,266 @@
+package custom
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tfgate/tfgate/test/internal/tools"
+)
+
+// binary is the provider, and home a home folder in which it has installed itself.
+var binary, home string
+
+func TestMain(m *testing.M) {
+	code, err := run(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func run(m *testing.M) (code int, err error) {
+	if home, err = os.MkdirTemp("", "custom-"); err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(home)
+	if binary, err = tools.Build(home, "terraform-provider-custom"); err != nil {
+		return 0, err
+	}
+	install := exec.Command(binary, "install")
+	install.Env = []string{"HOME=" + home}
+	if out, err := install.CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("%w: %s", err, out)
+	}
+	return m.Run(), nil
+}
+
+const header = `terraform {
+  required_providers {
+    custom = { source = "tfgate.local/tfgate/custom" }
+  }
+}
+`
+
+// scripted records each request, and then does what the file named after the action says.
+const scripted = `#!/bin/sh
+read -r request
+printf '%s\n' "$request" >>requests
+action=${request#*'"action":"'}
+action=${action%%'"'*}
+if [ -e "$action.sh" ]; then . "./$action.sh"
+elif [ "$action" = create ]; then echo '{"id": "one"}'
+else echo '{}'
+fi
+`
+
+// A module is a working folder and the CLI that runs in it.
+type module struct {
+	*testing.T
+	cli, dir string
+	env      []string
+}
+
+func newModule(t *testing.T, cli string) *module {
+	t.Helper()
+	path := filepath.Join(tools.Dir(), "handlers", "bin") + ":" + os.Getenv("PATH")
+	return &module{T: t, cli: tools.Path(t, cli), dir: t.TempDir(), env: []string{
+		"HOME=" + home, "PATH=" + path, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_DISABLE_PLUGIN_TLS=1", "GOGC=400",
+	}}
+}
+
+// withBoth runs a test with each CLI, in a module that is initialised and has the scripted handler.
+func withBoth(t *testing.T, test func(m *module)) {
+	t.Parallel()
+	for _, cli := range []string{"tofu", "terraform"} {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			test(scriptedModule(t, cli))
+		})
+	}
+}
+
+func scriptedModule(t *testing.T, cli string) *module {
+	m := newModule(t, cli)
+	m.write("handler.sh", scripted)
+	m.write("main.tf", header)
+	m.ok("init")
+	return m
+}
+
+// write takes the fork lock, so that no other test's child holds the file open when it is run.
+func (m *module) write(name, text string) {
+	m.Helper()
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err := os.WriteFile(filepath.Join(m.dir, name), []byte(text), 0o755); err != nil {
+		m.Fatal(err)
+	}
+}
+
+// read returns a file's text, which is empty if there is no file.
+func (m *module) read(name string) string {
+	m.Helper()
+	text, err := os.ReadFile(filepath.Join(m.dir, name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		m.Fatal(err)
+	}
+	return string(text)
+}
+
+func (m *module) remove(names ...string) {
+	m.Helper()
+	for _, name := range names {
+		if err := os.RemoveAll(filepath.Join(m.dir, name)); err != nil {
+			m.Fatal(err)
+		}
+	}
+}
+
+// thing makes the configuration one resource with the scripted handler, and whatever follows.
+func (m *module) thing(body string, more ...string) {
+	m.write("main.tf", header+"resource \"custom_resource\" \"x\" {\nhandler = \"./handler.sh\"\ntype = \"thing\"\n"+body+"\n}\n"+strings.Join(more, "\n"))
+}
+
+// answers makes the scripted handler print a text for an action.
+func (m *module) answers(action, text string) {
+	m.write(action+".sh", "cat <<'END'\n"+text+"\nEND\n")
+}
+
+func (m *module) command(args ...string) (*exec.Cmd, *bytes.Buffer) {
+	flags := []string{args[0], "-no-color"}
+	if args[0] == "apply" || args[0] == "destroy" {
+		flags = append(flags, "-auto-approve")
+	}
+	cmd, out := exec.CommandContext(m.Context(), m.cli, append(flags, args[1:]...)...), &bytes.Buffer{}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = m.dir, m.env, out, out
+	return cmd, out
+}
+
+// exits runs the CLI, and returns its output with each run of white space as one blank.
+func (m *module) exits(want int, args ...string) string {
+	m.Helper()
+	cmd, out := m.command(args...)
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != want {
+		m.Fatalf("%v: want exit %d, got %v:\n%s", args, want, err, out)
+	}
+	return strings.Join(strings.Fields(out.String()), " ")
+}
+
+func (m *module) ok(args ...string) string    { m.Helper(); return m.exits(0, args...) }
+func (m *module) fails(args ...string) string { m.Helper(); return m.exits(1, args...) }
+func (m *module) settled()                    { m.Helper(); m.exits(0, "plan", "-detailed-exitcode") }
+func (m *module) changes() string             { m.Helper(); return m.exits(2, "plan", "-detailed-exitcode") }
+
+func (m *module) has(text string, parts ...string) {
+	m.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			m.Fatalf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+func (m *module) lacks(text string, parts ...string) {
+	m.Helper()
+	for _, part := range parts {
+		if at := strings.Index(text, part); at >= 0 {
+			m.Fatalf("%q is in:\n%s", part, text[max(0, at-1000):min(len(text), at+500)])
+		}
+	}
+}
+
+// requests returns what the scripted handler was asked since the last call, for one action.
+func (m *module) requests(action string) (lines []string) {
+	for line := range strings.Lines(m.read("requests")) {
+		if strings.Contains(line, `"action":"`+action+`"`) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	m.remove("requests")
+	return lines
+}
+
+type instance struct {
+	Status        string
+	SchemaVersion int `json:"schema_version"`
+	Attributes    struct {
+		ID                  string
+		Properties, Outputs stored
+		SensitiveOutputs    flat `json:"sensitive_outputs"`
+	}
+}
+
+// stored is the JSON of a dynamic attribute, without its type.
+type stored string
+
+func (s *stored) UnmarshalJSON(text []byte) error {
+	var typed struct{ Value json.RawMessage }
+	if err := json.Unmarshal(text, &typed); err != nil || typed.Value == nil {
+		return err
+	}
+	return (*flat)(s).UnmarshalJSON(typed.Value)
+}
+
+// flat is JSON without white space.
+type flat string
+
+func (f *flat) UnmarshalJSON(text []byte) error {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, text)
+	*f = flat(compact.String())
+	return err
+}
+
+// state returns the managed custom resources by name.
+func (m *module) state() map[string]instance {
+	m.Helper()
+	var file struct {
+		Resources []struct {
+			Mode, Type, Name string
+			Instances        []json.RawMessage
+		}
+	}
+	if text := m.read("terraform.tfstate"); text != "" {
+		if err := json.Unmarshal([]byte(text), &file); err != nil {
+			m.Fatal(err)
+		}
+	}
+	found := map[string]instance{}
+	for _, r := range file.Resources {
+		if r.Mode == "managed" && r.Type == "custom_resource" && len(r.Instances) > 0 {
+			var one instance
+			if err := json.Unmarshal(r.Instances[0], &one); err != nil {
+				m.Fatal(err)
+			}
+			found[r.Name] = one
+		}
+	}
+	return found
+}
+
+func (m *module) await(what string, holds func() bool) {
+	m.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			m.Fatal("still waiting for", what)
+		}
+	}
+}
+
+func equal[T comparable](m *module, what string, got, want T) {
+	m.Helper()
+	if got != want {
+		m.Fatalf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
