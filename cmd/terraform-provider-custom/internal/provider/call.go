@@ -73,7 +73,7 @@ func (p *custom) call(ctx context.Context, action handler.Action, mode handler.M
 }
 
 // none is the old state of any call but an update.
-var none = objectOf(value.Null)
+var none = plainObject(value.Null)
 
 // minSecretBytes keeps a sensitive "admin" or 5432 from being found in an output by chance.
 const minSecretBytes = 8

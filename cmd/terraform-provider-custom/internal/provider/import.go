@@ -49,7 +49,7 @@ func parseImportID(text string) (object, error) {
 			return none, fmt.Errorf("%q is not a field of an import ID", name)
 		}
 	}
-	o := objectOf(given)
+	o := plainObject(given)
 	kind, _ = value.Text(o.kind)
 	id, _ = value.Text(o.id)
 	if kind == "" || id == "" {

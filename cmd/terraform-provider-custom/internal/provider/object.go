@@ -42,7 +42,18 @@ func attribute(of tftypes.Value, name string) tftypes.Value {
 	return members.Get(name)
 }
 
-func objectOf(raw tftypes.Value) object {
+// objectOf takes a value from the framework.
+func objectOf(raw tftypes.Value) object { return plainObject(must(convert(raw, unseal))) }
+
+// must is for sealing, which fails only on a value that could not have come from the CLI or the decoder.
+func must(v tftypes.Value, err error) tftypes.Value {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func plainObject(raw tftypes.Value) object {
 	var o object
 	for name, field := range o.attributes() {
 		*field = attribute(raw, name)
@@ -50,7 +61,7 @@ func objectOf(raw tftypes.Value) object {
 	return o
 }
 
-// as returns the object as a value of a schema's type.
+// as returns the object for the framework, as a value of a schema's type.
 func (o object) as(schema tftypes.Type) tftypes.Value {
 	fields, members := o.attributes(), map[string]tftypes.Value{}
 	for name, kind := range schema.(tftypes.Object).AttributeTypes {
@@ -62,7 +73,7 @@ func (o object) as(schema tftypes.Type) tftypes.Value {
 			members[name] = tftypes.NewValue(kind, tftypes.UnknownValue)
 		}
 	}
-	return tftypes.NewValue(schema, members)
+	return must(convert(tftypes.NewValue(schema, members), seal))
 }
 
 func (o object) save(ctx context.Context, state *tfsdk.State) {

@@ -12,8 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/handler"
@@ -41,7 +42,7 @@ func Serve(watchdog handler.Command) error {
 		time.Sleep(2 * grace)
 		os.Exit(1)
 	})()
-	return providerserver.Serve(context.Background(), func() provider.Provider { return p }, providerserver.ServeOpts{Address: Address, ProtocolVersion: 6})
+	return tf6server.Serve(Address, func() tfprotov6.ProviderServer { return newServer(p) })
 }
 
 type custom struct {

@@ -2,6 +2,7 @@ package value
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
@@ -32,7 +33,7 @@ func (c comparison) same(before, after tftypes.Value) bool {
 	}
 	if old, ok := number(before); ok {
 		now, ok := number(after)
-		return ok && digits(old) == digits(now)
+		return ok && (old.Cmp(now) == 0 || !old.IsInt() && !now.IsInt() && digits(old) == digits(now))
 	}
 	return before.Type().Equal(after.Type()) && before.Equal(after)
 }
@@ -72,9 +73,29 @@ func pair(old, now []tftypes.Value, suits func(old, now tftypes.Value) bool) []i
 		}
 		return false
 	}
+	// Items that read the same are paired without a search, whatever their order.
+	alike := map[string][]int{}
+	for j, item := range now {
+		key := digest(item)
+		alike[key] = append(alike[key], j)
+	}
+	for i, item := range old {
+		key := digest(item)
+		if js := alike[key]; len(js) > 0 && suits(item, now[js[0]]) {
+			partners[i], takenBy[js[0]], alike[key] = js[0], i, js[1:]
+		}
+	}
 	for i := range old {
-		clear(tried)
-		place(i)
+		if partners[i] < 0 {
+			clear(tried)
+			place(i)
+		}
 	}
 	return partners
+}
+
+func digest(v tftypes.Value) string {
+	texts := Texts(v)
+	slices.Sort(texts)
+	return strings.Join(texts, "\x00")
 }
