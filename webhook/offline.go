@@ -108,12 +108,11 @@ func (o *Offline) Review(ctx context.Context, object []byte) (Verdict, error) {
 	}
 	s := o.surroundings(namespace)
 	subject := review.Object{Kind: kind, JSON: object}
-	answer, checked, err := review.Validate(ctx, o.Injector, subject, s)
+	answer, checked, err := review.Admit(ctx, o.Injector, subject, s)
 	v := Verdict{Checked: checked, Result: answer.Result}
 	if err != nil || v.Denied() {
 		return v, err
 	}
-	answer, err = review.Mutate(ctx, o.Injector, subject, s)
 	v.Patch, v.Explanation = answer.Patch, answer.Explain()
 	switch {
 	case v.Explanation != nil:

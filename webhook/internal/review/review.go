@@ -49,27 +49,29 @@ type Object struct {
 	JSON []byte
 }
 
-// Mutate returns the patch that injects a pod, or a workload's template as its pods would be.
-func Mutate(ctx context.Context, in *inject.Injector, o Object, s inject.Surroundings) (inject.Answer, error) {
+// Admit is Validate, with the patch that injects a pod, or a workload's template as its pods would be.
+func Admit(ctx context.Context, in *inject.Injector, o Object, s inject.Surroundings) (answer inject.Answer, checked bool, err error) {
+	answer, checked, err = review(ctx, in, in.Admit, o, s)
 	if o.Kind == Pod {
-		return in.Mutate(ctx, o.JSON, s)
+		return answer, checked, err
 	}
-	w, err := openWorkload(o)
-	if err != nil || w.template == nil {
-		return inject.Answer{}, err
-	}
-	answer, err := in.Mutate(ctx, w.template, s)
 	for i := range answer.Patch {
 		answer.Patch[i].Path = "/" + strings.Join(templatePaths[o.Kind], "/") + answer.Patch[i].Path
 	}
-	return answer, err
+	return answer, checked, err
 }
 
 // Validate checks an object as its author wrote it, and reports whether tfgate has any business with it.
 func Validate(ctx context.Context, in *inject.Injector, o Object, s inject.Surroundings) (answer inject.Answer, checked bool, err error) {
+	return review(ctx, in, in.Validate, o, s)
+}
+
+type podCheck = func(ctx context.Context, podJSON []byte, s inject.Surroundings) (inject.Answer, error)
+
+func review(ctx context.Context, in *inject.Injector, checkPod podCheck, o Object, s inject.Surroundings) (answer inject.Answer, checked bool, err error) {
 	switch o.Kind {
 	case Pod:
-		answer, err = in.Validate(ctx, o.JSON, s)
+		answer, err = checkPod(ctx, o.JSON, s)
 		return answer, answer.Explain() != nil || answer.Denied(), err
 	case ConfigMap:
 		configMap, err := ParseConfigMap(o.JSON)
@@ -87,7 +89,7 @@ func Validate(ctx context.Context, in *inject.Injector, o Object, s inject.Surro
 	if err != nil || w.template == nil {
 		return answer, false, err
 	}
-	answer, err = in.Validate(ctx, w.template, s)
+	answer, err = checkPod(ctx, w.template, s)
 	for _, key := range slices.Sorted(maps.Keys(w.outer)) {
 		if _, ok := w.annotations[key]; !ok {
 			answer.Findings = append(answer.Findings, policy.Finding{Severity: policy.Warn, Message: fmt.Sprintf(
