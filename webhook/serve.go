@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,8 @@ type Options struct {
 	Names []string
 	// CertDir, if set, holds tls.crt and tls.key, which something else keeps. The server then touches no Secret and no registration.
 	CertDir string
+	// ShutdownDelay is how long the server goes on answering after its context ends, at the least.
+	ShutdownDelay time.Duration
 	// The addresses to listen on, as host:port.
 	Address, HealthAddress, MetricsAddress string
 	Log                                    *slog.Logger
@@ -88,6 +91,7 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	}
 	observer := handler.NewObserver(o.Log, metrics.Registry)
 	routes := server.New(o.Log, metrics.Registry)
+	routes.Delay = o.ShutdownDelay
 	routes.Handle("/mutate", observer.Observe(handler.Mutating, handlers.Mutate))
 	routes.Handle("/validate", observer.Observe(handler.Validating, handlers.Validate))
 	routes.Handle("/warn", handler.OnlyWarn(observer.Observe("warn", handlers.Rehearse)))

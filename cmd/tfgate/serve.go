@@ -53,6 +53,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&options.Address, "address", ":9443", "where to serve /mutate and /validate")
 	flags.StringVar(&options.HealthAddress, "health-address", ":8081", "where to serve /healthz and /readyz")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where to serve /metrics")
+	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after SIGTERM, while the Service drops this replica")
 	flags.BoolVar(&debug, "debug", false, "log every admission, not only those injected or refused")
 	cmd.MarkFlagsMutuallyExclusive("cert-dir", "certificate-name")
 	return cmd

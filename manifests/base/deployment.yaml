@@ -28,7 +28,8 @@ spec:
       containers:
         - name: tfgate
           image: tfgate
-          args: [serve, --config=/etc/tfgate/config.yaml, --namespace=$(POD_NAMESPACE)]
+          # The delay, 4 seconds for stragglers and 10 for the last requests fit the default grace of 30.
+          args: [serve, --config=/etc/tfgate/config.yaml, --namespace=$(POD_NAMESPACE), --shutdown-delay=15s]
           env:
             - name: POD_NAMESPACE
               valueFrom:
@@ -48,9 +49,6 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
-          lifecycle:
-            preStop: # keeps answering until the Service has dropped this replica
-              sleep: {seconds: 5}
           resources:
             requests: {cpu: 50m, memory: 64Mi}
             limits: {memory: 512Mi}

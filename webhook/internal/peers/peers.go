@@ -29,7 +29,7 @@ const (
 	service = "tfgate"
 	port    = "webhook"
 	// patience is how long a refusal can be held up by a replica that does not answer.
-	patience  = 4 * time.Second
+	patience  = 8 * time.Second
 	maxAnswer = 7 << 20
 )
 

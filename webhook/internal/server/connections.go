@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
 	"net/http"
 	"sync"
@@ -51,7 +50,7 @@ func (cs *connections) add(ctx context.Context, conn net.Conn) context.Context {
 			}
 		}
 		delete(cs.all, victim)
-		victim.(*tls.Conn).NetConn().Close() // closing TLS itself would wait for the caller to read
+		victim.(*tlsConn).plain.Close() // closing TLS itself would wait for the caller to read
 	}
 	return context.WithValue(ctx, connectionKey{}, added)
 }

@@ -28,14 +28,16 @@ const (
 	// does not send a request again that crossed with our closing.
 	idleTimeout = 3 * time.Minute
 
-	// A replica that is told to stop goes on until it has had no request for quiet, or for mostDrain.
-	// With the preStop hook before and the last requests after, that fits the pod's 30 seconds of grace.
+	// After its Delay, a replica that is told to stop goes on until it has had no request for quiet, or for mostDrain.
 	quiet     = 2 * time.Second
-	mostDrain = 8 * time.Second
+	mostDrain = 4 * time.Second
 )
 
 // A Server serves admission handlers.
 type Server struct {
+	// Delay is how long it goes on answering once told to stop, at the least.
+	Delay time.Duration
+
 	log      *slog.Logger
 	mux      *http.ServeMux
 	pool     *share.Pool
@@ -81,11 +83,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate f
 		ConnContext: s.open.add, ConnState: s.open.changed,
 	}
 	defer server.Close()
+	// With HTTP/2 an API server sends all its requests down one connection, to one replica.
+	config := &tls.Config{GetCertificate: certificate, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}
 	failed := make(chan error, 1)
-	go func() {
-		// With HTTP/2 an API server sends all its requests down one connection, to one replica.
-		failed <- server.Serve(tls.NewListener(listener, &tls.Config{GetCertificate: certificate, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}))
-	}()
+	go func() { failed <- server.Serve(tlsListener{listener, config, s.log}) }()
 	select {
 	case err := <-failed:
 		return err
@@ -101,9 +102,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate f
 }
 
 // drain moves the API servers to other replicas. They keep their connections after the Service has
-// dropped this one, so each answer now tells them to close the one that it came on.
+// dropped this one, so each answer now tells them to close the one that it came on. The
+// other replicas may still ask about the pods that this one injected.
 func (s *Server) drain() {
 	s.stopping.Store(true)
+	time.Sleep(s.Delay)
 	end := time.Now().Add(mostDrain)
 	for {
 		wait := min(time.Until(s.last.Load().Add(quiet)), time.Until(end))

@@ -192,7 +192,7 @@ func TestSlowCallersAreDroppedAndHoldUpNoOrdinaryRequest(t *testing.T) {
 	withRig(t, func(r rig) {
 		start, ended := time.Now(), make(chan string)
 		stalled := fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", head, maxBody, strings.Repeat(" ", 2*smallBody))
-		slow := []string{"", head, head + "Content-Length: 10\r\n\r\n{", stalled, stalled, stalled}
+		slow := []string{"P", head, head + "Content-Length: 10\r\n\r\n{", stalled, stalled, stalled}
 		for _, request := range slow {
 			c := r.dial()
 			go func() { ended <- c.send(request) }()
@@ -232,9 +232,13 @@ func TestTheLeastUsefulConnectionMakesRoom(t *testing.T) {
 func TestAnAPIServerClosesIdleConnectionsFirst(t *testing.T) {
 	withRig(t, func(r rig) {
 		c := r.dial()
-		r.expect(c, review("", "{}"), "allowed")
-		time.Sleep(100 * time.Second)
-		r.expect(c, review("", "{}"), "allowed")
+		for range 2 { // before its first request too
+			time.Sleep(100 * time.Second)
+			r.expect(c, review("", "{}"), "allowed")
+		}
+		if r.dial().send("") != "closed" {
+			r.Error("a silent connection was answered")
+		}
 	})
 }
 
@@ -252,6 +256,15 @@ func TestStoppingFailsNoRequest(t *testing.T) {
 		if got := <-answered; got != "allowed, and close" || r.Ready(nil) == nil {
 			r.Errorf("the request in hand got %q, and readiness is %v", got, r.Ready(nil))
 		}
+	})
+}
+
+func TestTheDelayIsKeptWithNoRequest(t *testing.T) {
+	withRig(t, func(r rig) {
+		r.Delay = 15 * time.Second
+		r.stop()
+		time.Sleep(r.Delay - time.Millisecond)
+		r.expect(r.dial(), review("", "{}"), "allowed, and close")
 	})
 }
 

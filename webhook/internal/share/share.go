@@ -7,6 +7,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/tfgate/tfgate/policy"
 )
@@ -24,6 +25,8 @@ const (
 
 	mostWaiting       = 256
 	mostWaitingCostly = 4
+	// A check that started later would often be cut short, and then none would finish under a flood.
+	longestWaitCostly = 3 * time.Second
 )
 
 // ErrBusy ends the context of a request for which there is no room.
@@ -61,10 +64,12 @@ func (p *Pool) Open(ctx context.Context, namespace string) (_ context.Context, r
 	s := &share{Pool: p, namespace: namespace}
 	ctx, s.refuse = context.WithCancelCause(ctx)
 	turn := func(costly bool) func() {
-		if costly {
-			return s.enter(ctx, p.costly)
+		if !costly {
+			return s.enter(ctx, p.cheap)
 		}
-		return s.enter(ctx, p.cheap)
+		waiting, cancel := context.WithTimeout(ctx, longestWaitCostly)
+		defer cancel()
+		return s.enter(waiting, p.costly)
 	}
 	return policy.WithTurns(context.WithValue(ctx, shareKey{}, s), turn), func() {
 		s.refuse(nil)

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/tfgate/tfgate/policy"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -94,6 +98,31 @@ func TestOnlySoManyReadAtOnce(t *testing.T) {
 		synctest.Wait()
 		if atOnce != mostReads || reads.Load() != 50 {
 			t.Errorf("%d at once, %d in all", atOnce, reads.Load())
+		}
+	})
+}
+
+func TestACostlyCheckWaitsBrieflyAndHoldsUpNoCheapOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set, err := policy.Compile(policy.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		baseline, err := set.Select("", "", time.Now())
+		if err != nil {
+			t.Fatal(err)
+		}
+		pool := NewPool()
+		pool.costly.enter(t.Context(), "a")
+		for items, wait := range map[int]time.Duration{10: 0, 30_000: longestWaitCostly} {
+			start := time.Now()
+			ctx, release := pool.Open(t.Context(), "a")
+			files := map[string][]byte{"main.tf": []byte("locals { a = [" + strings.Repeat("1,", items) + "] }")}
+			denied := policy.NewChecker().Check(ctx, baseline, policy.Module{Files: files, Dir: "."}).Denied()
+			if time.Since(start) != wait || denied != (wait > 0) || errors.Is(context.Cause(ctx), ErrBusy) != denied {
+				t.Errorf("%d items: denied is %t after %s, for %v", items, denied, time.Since(start), context.Cause(ctx))
+			}
+			release()
 		}
 	})
 }
