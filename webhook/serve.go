@@ -23,6 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/tfgate/tfgate/webhook/internal/certs"
+	"github.com/tfgate/tfgate/webhook/internal/guard"
 	"github.com/tfgate/tfgate/webhook/internal/handler"
 	"github.com/tfgate/tfgate/webhook/internal/peers"
 	"github.com/tfgate/tfgate/webhook/internal/reload"
@@ -98,6 +99,11 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	for _, stage := range []string{handler.Mutating, handler.Validating} {
 		routes.Handle(peers.Route+stage, handlers.Confirm(stage))
 	}
+	edits, err := guard.New(mgr.GetConfig(), mgr.GetHTTPClient(), o.Log)
+	if err != nil {
+		return err
+	}
+	routes.Handle("/guard", observer.Observe("guard", edits.Handle))
 
 	observeCertificate(certificate, metrics.Registry)
 	if err := errors.Join(

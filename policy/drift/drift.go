@@ -137,11 +137,12 @@ func (c *Comparer) Edits(ctx context.Context, u Update) (edits []Field, byHand b
 		return nil, false, err
 	}
 	var problems []error // none keeps an edit from being seen
-	edits = fields(old, compare.Edit(old, updated, u.Manager, c.settings(ctx, old, "", &problems)))
+	differences := compare.Edit(old, updated, u.Manager, c.settings(ctx, old, "", &problems))
+	edits = fields(old, differences)
 	for i := range edits {
 		edits[i].Manager, edits[i].Time = cmp.Or(u.Manager, edits[i].Manager), ""
 	}
-	return edits, len(edits) > 0 && owner.IsEditor(edits[0].Manager, c.editors), nil
+	return edits, owner.IsEditor(u.Manager, c.editors) || len(edits) > 0 && differences[0].By != nil && differences[0].By.Person, nil
 }
 
 // settings takes the paths to ignore from the manifest's annotation as well as the live one.

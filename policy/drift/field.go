@@ -32,7 +32,7 @@ type Field struct {
 	Live     json.RawMessage `json:"live,omitempty"`
 	// Hidden is set for a Secret's values.
 	Hidden bool `json:"hidden,omitempty"`
-	// Manager wrote the live value at or before Time. Kubernetes does not record who removes a field.
+	// Manager wrote the live value at or before Time. Kubernetes does not record who removes a field, or scales to zero.
 	Manager     string `json:"manager,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
 	Time        string `json:"time,omitempty"`
@@ -65,6 +65,8 @@ func (f Field) String() string {
 	line := f.Path + ": " + string(f.Change)
 	if f.Manager != "" {
 		line += " by " + strings.TrimSpace(f.Manager+" "+f.Subresource)
+	} else if f.Subresource != "" {
+		line += " through " + f.Subresource
 	}
 	if f.Hidden {
 		return tree.Printable(line + " (values hidden)")

@@ -90,10 +90,9 @@ func isApply(old, updated *Object, r Record, manager string, writer *owner.Entry
 	case manager != "" && manager == r.Applier && (r.sole || r.Values == nil):
 		return true
 	case now != "" && now != old.Annotations[LastApplied]:
-		values, _ := updated.annotation() // one that can't be read is no apply
-		return values != nil && !byHand
+		return updated.Record().Values != nil && !byHand
 	case writer != nil:
-		return r.made(writer) || owner.IsDeployer(writer.Manager)
+		return r.made(writer) || owner.IsDeployer(writer.Manager) && !writer.Person
 	}
 	// Helm and Terraform's provider name no manager, and a removal leaves no trace of one.
 	return manager == "" && r.Values == nil && !r.ServerSide

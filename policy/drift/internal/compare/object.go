@@ -2,15 +2,20 @@
 package compare
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	k8s "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tfgate/tfgate/policy/drift/internal/field"
 	"github.com/tfgate/tfgate/policy/drift/internal/owner"
+	"github.com/tfgate/tfgate/policy/drift/internal/schema"
 	"github.com/tfgate/tfgate/policy/drift/internal/tree"
 )
 
@@ -59,7 +64,36 @@ func Open(kind k8s.GroupVersionKind, text []byte, editors []string) (*Object, er
 			o.entries = append(o.entries, e)
 		}
 	}
+	o.recast()
 	return o, nil
+}
+
+// recast mends the two cases in which a manager's name misleads.
+func (o *Object) recast() {
+	if len(o.entries) == 0 || o.Annotations[LastApplied] == "" {
+		return
+	}
+	// An old kubectl, or a dashboard, made the object with an apply.
+	if author := o.largest(func(*owner.Entry) bool { return true }); author != nil && author.Person && !isEditOnly(author) && wroteAnnotation(author) {
+		author.Person = false
+	}
+	// Someone ran `kubectl apply` over an object of Terraform's or Helm's, say.
+	clientSide := o.find(isClientSide)
+	deployer := o.largest(func(e *owner.Entry) bool { return owner.IsDeployer(e.Manager) && e != clientSide })
+	if clientSide != nil && deployer != nil && (clientSide.Time > deployer.Time || len(clientSide.FieldsV1) < len(deployer.FieldsV1)) {
+		clientSide.Person = true
+	}
+}
+
+// creditScaleToZero makes up for the server, which records no manager for a scale to zero, and takes the count from
+// its owner. No default is zero, so nothing else leaves that value unowned.
+func (o *Object) creditScaleToZero() {
+	if len(o.entries) == 0 || !bytes.Contains(o.text, []byte(`"replicas":0`)) || !schema.IsBuiltIn(o.Kind) || tree.At(o.live(), "spec", "replicas") != json.Number("0") {
+		return
+	}
+	if o.find(func(e *owner.Entry) bool { return e.Fields().Has(field.Names("spec", "replicas")) }) == nil {
+		o.entries = append(o.entries, &owner.Entry{Subresource: "scale", Person: true, FieldsV1: []byte(`{"f:spec":{"f:replicas":{}}}`)})
+	}
 }
 
 func (o *Object) isSecret() bool { return o.Kind.Group == "" && o.Kind.Kind == "Secret" }
@@ -122,3 +156,14 @@ func (o *Object) largest(match func(*owner.Entry) bool) (found *owner.Entry) {
 }
 
 func isPerson(e *owner.Entry) bool { return e.Person }
+
+func isClientSide(e *owner.Entry) bool { return e.Manager == owner.ClientSide }
+
+// isEditOnly reports whether an entry is of a command that can't have created the object.
+func isEditOnly(e *owner.Entry) bool {
+	return e.Person && (strings.HasPrefix(e.Manager, "kubectl-") || e.Subresource != "")
+}
+
+func wroteAnnotation(e *owner.Entry) bool {
+	return bytes.Contains(e.FieldsV1, []byte(`"f:`+LastApplied+`"`))
+}

@@ -1,7 +1,7 @@
 package compare
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -41,14 +41,15 @@ func recordOf(e *owner.Entry) Record {
 // Record works out who applies the object, and what they last sent.
 func (o *Object) Record() Record {
 	values, err := o.annotation()
-	applied := o.largest(func(e *owner.Entry) bool { return e.IsApply() && !e.Person })
-	if values == nil {
+	applied := cmp.Or(
+		o.largest(func(e *owner.Entry) bool { return e.IsApply() && owner.IsDeployer(e.Manager) }),
+		o.largest(func(e *owner.Entry) bool { return e.IsApply() && !e.Person }))
+	writer, clientSide := o.find(wroteAnnotation), o.find(isClientSide)
+	if values == nil || clientSide != nil && clientSide.Person {
 		r := o.recordByOwnership(applied)
 		r.Err = err
 		return r
 	}
-	writer := o.find(func(e *owner.Entry) bool { return bytes.Contains(e.FieldsV1, []byte(`"f:`+LastApplied+`"`)) })
-	clientSide := o.find(func(e *owner.Entry) bool { return e.Manager == owner.ClientSide })
 	switch {
 	case applied != nil && applied.Manager == "kubectl" && (clientSide == nil || applied.Time >= clientSide.Time) && (writer == nil || !writer.Person):
 		// The server keeps the annotation up to date for kubectl's server-side apply, and for no other.
@@ -95,10 +96,10 @@ func (o *Object) recordByOwnership(applied *owner.Entry) Record {
 	if applied != nil && (applied == author || applied.Manager == "kubectl" || owner.IsDeployer(applied.Manager)) {
 		return recordOf(applied)
 	}
-	if deployer := o.largest(func(e *owner.Entry) bool { return owner.IsDeployer(e.Manager) }); deployer != nil {
+	if deployer := o.largest(func(e *owner.Entry) bool { return owner.IsDeployer(e.Manager) && !e.Person }); deployer != nil {
 		return recordOf(deployer)
 	}
-	if author == nil && slices.ContainsFunc(o.entries, tookOver) {
+	if o.find(func(e *owner.Entry) bool { return !isEditOnly(e) }) == nil && slices.ContainsFunc(o.entries, tookOver) {
 		// An applier that loses its last field loses its entry too. kubectl is the likeliest.
 		return Record{Applier: "kubectl", ServerSide: true, sole: true}
 	}
@@ -106,10 +107,10 @@ func (o *Object) recordByOwnership(applied *owner.Entry) Record {
 }
 
 // tookOver reports whether an entry owns content in a map that it did not make. Only server-side apply leaves the
-// map itself without an owner.
+// map itself without an owner. A role's rules are one field, and nobody creates a role without them.
 func tookOver(e *owner.Entry) bool {
 	for id, part := range e.Fields().Parts {
-		if id != "f:metadata" && !part.Self {
+		if id != "f:metadata" && !part.Self || id == "f:rules" {
 			return true
 		}
 	}

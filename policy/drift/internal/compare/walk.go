@@ -77,6 +77,7 @@ func (o *Object) Compare(r Record, manifest map[string]any, s Settings) Outcome 
 			r = recordOf(e)
 		}
 	}
+	o.creditScaleToZero()
 	w := walker{Settings: s, object: o, record: r, path: make(field.Path, 0, 16),
 		hasManifest: manifest != nil, complete: r.Values != nil, edited: o.find(isPerson) != nil}
 	if !w.hasManifest && !w.complete && !w.edited {
@@ -156,7 +157,7 @@ func (w *walker) leaf(parent, n *schema.Node, v values) {
 	by := w.writer()
 	// What the applier still owns, nobody has written since. The server or a mutating webhook made it differ.
 	untouched := w.appliersOwn() || v.applied != nil && w.same(n, v.applied, v.live)
-	if v.want != nil && tree.IsZero(v.want) && (v.applied == nil || tree.IsZero(v.applied)) && w.isBlank(parent, v, by) ||
+	if v.want != nil && tree.IsZero(v.want) && (v.live == nil || tree.IsZero(v.applied)) && w.isBlank(parent, v, by) ||
 		v.want == nil && tree.IsZero(v.applied) || w.isScaled(by) || by != nil && !by.Person && sameDuration(v.want, v.live) {
 		return
 	}

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tfgate/tfgate/policy/drift/internal/field"
@@ -18,8 +17,8 @@ func (w *walker) person() *owner.Entry {
 	if !w.edited {
 		return nil
 	}
-	if w.isConverted() {
-		return w.personElsewhere()
+	if e := w.converted(); e != nil && e.Person {
+		return e
 	}
 	found := w.object.find(func(e *owner.Entry) bool { return e.Person && e.Fields().At(w.path) != nil })
 	if found != nil && found.Fields().At(w.path).Parts == nil && w.appliersOwn() { // applied since, with the same value
@@ -37,19 +36,19 @@ func (w *walker) writer() *owner.Entry {
 	if e := w.object.find(owns); e != nil {
 		return e
 	}
-	return w.personElsewhere()
+	return w.converted()
 }
 
-// personElsewhere returns a person who wrote through another API version, in which the field may have another name.
-func (w *walker) personElsewhere() *owner.Entry {
-	version := w.object.Kind.GroupVersion().String()
-	return w.object.find(func(e *owner.Entry) bool { return e.Person && e.Subresource == "" && e.APIVersion != version })
-}
-
-// isConverted reports whether the field is where autoscaling/v1 shows what only v2 can hold.
-func (w *walker) isConverted() bool {
+// converted returns who wrote a field of autoscaling/v1 under its name in v2, which is the version that kubectl edits.
+func (w *walker) converted() *owner.Entry {
 	name, ok := strings.CutPrefix(w.path.Back(0), "autoscaling.alpha.kubernetes.io/")
-	return ok && slices.ContainsFunc(w.object.entries, func(e *owner.Entry) bool { return e.Person && e.Fields().At(field.Names("spec", name)) != nil })
+	if w.path.Is("spec", "targetCPUUtilizationPercentage") {
+		name, ok = "metrics", true
+	}
+	if !ok {
+		return nil
+	}
+	return w.object.find(func(e *owner.Entry) bool { return e.Fields().At(field.Names("spec", name)) != nil })
 }
 
 // isScaled reports whether the field is a replica count that an autoscaler looks after.

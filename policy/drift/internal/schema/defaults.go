@@ -9,6 +9,7 @@ import (
 // defaults are those that the API server sets in code, and so leaves out of its OpenAPI. It credits them to whoever
 // wrote the request.
 var defaults = map[string]string{
+	"ClientIPConfig.timeoutSeconds":                               `10800`,
 	"ConfigMapVolumeSource.defaultMode":                           `420`,
 	"Container.resources":                                         `{}`,
 	"Container.terminationMessagePath":                            `"/dev/termination-log"`,
@@ -25,6 +26,7 @@ var defaults = map[string]string{
 	"DeploymentStrategy.type":                                     `"RollingUpdate"`,
 	"DownwardAPIVolumeSource.defaultMode":                         `420`,
 	"EndpointPort.protocol":                                       `"TCP"`,
+	"HPAScalingRules.selectPolicy":                                `"Max"`,
 	"HTTPGetAction.path":                                          `"/"`,
 	"HTTPGetAction.scheme":                                        `"HTTP"`,
 	"HorizontalPodAutoscalerSpec.minReplicas":                     `1`,
@@ -35,7 +37,10 @@ var defaults = map[string]string{
 	"NetworkPolicyPort.protocol":                                  `"TCP"`,
 	"ObjectFieldSelector.apiVersion":                              `"v1"`,
 	"PersistentVolumeClaimSpec.volumeMode":                        `"Filesystem"`,
+	"PersistentVolumeSpec.persistentVolumeReclaimPolicy":          `"Retain"`,
+	"PersistentVolumeSpec.volumeMode":                             `"Filesystem"`,
 	"PodSpec.dnsPolicy":                                           `"ClusterFirst"`,
+	"PodSpec.enableServiceLinks":                                  `true`,
 	"PodSpec.restartPolicy":                                       `"Always"`,
 	"PodSpec.schedulerName":                                       `"default-scheduler"`,
 	"PodSpec.securityContext":                                     `{}`,
@@ -45,6 +50,7 @@ var defaults = map[string]string{
 	"Probe.successThreshold":                                      `1`,
 	"Probe.timeoutSeconds":                                        `1`,
 	"ProjectedVolumeSource.defaultMode":                           `420`,
+	"ReplicaSetSpec.replicas":                                     `1`,
 	"ResourceFieldSelector.divisor":                               `"0"`,
 	"RollingUpdateDaemonSet.maxSurge":                             `0`,
 	"RollingUpdateDaemonSet.maxUnavailable":                       `1`,
@@ -52,6 +58,7 @@ var defaults = map[string]string{
 	"RollingUpdateDeployment.maxUnavailable":                      `"25%"`,
 	"RollingUpdateStatefulSetStrategy.partition":                  `0`,
 	"RuleWithOperations.scope":                                    `"*"`,
+	"Secret.type":                                                 `"Opaque"`,
 	"SecretVolumeSource.defaultMode":                              `420`,
 	"ServiceAccountTokenProjection.expirationSeconds":             `3600`,
 	"ServiceSpec.allocateLoadBalancerNodePorts":                   `true`,
@@ -59,14 +66,15 @@ var defaults = map[string]string{
 	"ServiceSpec.internalTrafficPolicy":                           `"Cluster"`,
 	"ServiceSpec.sessionAffinity":                                 `"None"`,
 	"ServiceSpec.type":                                            `"ClusterIP"`,
-	"ClientIPConfig.timeoutSeconds":                               `10800`,
+	"StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted": `"Retain"`,
+	"StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled":  `"Retain"`,
+	"StatefulSetSpec.podManagementPolicy":                         `"OrderedReady"`,
 	"StatefulSetSpec.replicas":                                    `1`,
 	"StatefulSetSpec.revisionHistoryLimit":                        `10`,
 	"StatefulSetUpdateStrategy.type":                              `"RollingUpdate"`,
+	"StorageClass.reclaimPolicy":                                  `"Delete"`,
+	"StorageClass.volumeBindingMode":                              `"Immediate"`,
 	"Subject.apiGroup":                                            `"rbac.authorization.k8s.io"`,
-	"HPAScalingRules.selectPolicy":                                `"Max"`,
-	"StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted": `"Retain"`,
-	"StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled":  `"Retain"`,
 }
 
 // IsDefault reports whether a map's member holds what the server would fill in.

@@ -1,0 +1,176 @@
+package integration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func guarded(manifest, mode string) string {
+	if strings.Contains(manifest, "team: shop") {
+		return strings.Replace(manifest, "team: shop", "team: shop, tfgate.dev/managed: '"+mode+"'", 1)
+	}
+	return strings.Replace(manifest, "metadata: {", "metadata: {labels: {tfgate.dev/managed: '"+mode+"'}, ", 1)
+}
+
+func (t tenant) guardEvents() string {
+	return t.admitted("", "get events -o", `jsonpath={range .items[*]}{.involvedObject.kind} {.type} {.reason}: {.message}{"\n"}{end}`)
+}
+
+// passes runs a command that must get neither a refusal nor a warning.
+func (t tenant) passes(stdin, command string, last ...string) {
+	t.Helper()
+	t.lacks(t.admitted(stdin, command, last...), "is managed")
+}
+
+func TestGuard(t *testing.T) {
+	t.Cleanup(func() { check(t, server.Apply(context.Background(), replica)) })
+	check(t, server.Apply(t.Context(), replica, "drift-guard"))
+	probe := newTenant(t, nil)
+	probe.admitted("", "patch validatingwebhookconfiguration/tfgate -p", fmt.Sprintf(
+		`{"webhooks":[{"name":"guard.tfgate.dev","clientConfig":{"url":%[1]q}},{"name":"scale.guard.tfgate.dev","clientConfig":{"url":%[1]q}}]}`, "https://"+replica.Address+"/guard"))
+	probe.admitted(guarded(driftDeployment, "deny"), "apply -f -")
+	await(t, func() error {
+		if out, _ := probe.try("", "scale deploy/web --replicas 3 --dry-run=server"); !strings.Contains(out, "spec.replicas") {
+			return errors.New(out)
+		}
+		return nil
+	})
+	t.Run("warns with the diff and an Event", guardWarns)
+	for _, apply := range []string{"apply", "apply --server-side"} {
+		t.Run("denies after "+apply, func(t *testing.T) { guardDenies(newTenant(t, nil), apply) })
+	}
+	t.Run("tools that update", guardKnowsToolsThatUpdate)
+	t.Run("controllers and autoscalers pass", guardLetsControllersPass)
+	t.Run("another API version", guardSeesOtherVersions)
+	t.Run("Secrets", guardPrintsNoSecret)
+	t.Run("has few rights", func(t *testing.T) {
+		for _, right := range []string{"get secrets", "list deployments", "patch deployments", "list events"} {
+			tenant{t, probe.namespace}.refused("no", "", "auth can-i --as system:serviceaccount:tfgate-system:tfgate "+right)
+		}
+	})
+	t.Run("fails open", func(t *testing.T) {
+		outage(t)
+		tenant := tenant{t, probe.namespace}
+		tenant.admitted("", "scale deploy/web --replicas 3")
+		tenant.admitted("", "set image deploy/web web=web:2")
+	})
+}
+
+func guardWarns(t *testing.T) {
+	tenant := newTenant(t, nil)
+	tenant.admitted(driftDeployment, "apply -f -")
+	tenant.passes("", "scale deploy/web --replicas 3")
+	tenant.passes(guarded(driftDeployment, "true"), "apply -f -")
+
+	const image = inPod + `containers[name=web].image: changed by kubectl-%s: applied "web:1", live "web:2"`
+	contains(t, tenant.admitted("", "set image deploy/web web=web:2 --dry-run=server"), fmt.Sprintf(image, "set"))
+	contains(t, tenant.admitted("", "scale deploy/web --replicas 3 --dry-run=server"), "spec.replicas")
+	if events := tenant.guardEvents(); events != "" {
+		t.Errorf("a dry run left Events:\n%s", events)
+	}
+	contains(t, tenant.edited("deploy/web", "s/image: web:1/image: web:2/"), "Warning: Deployment/web is managed", "Warning: "+fmt.Sprintf(image, "edit"))
+	out := tenant.admitted("", "scale deploy/web --replicas 3")
+	contains(t, out, "Warning: spec.replicas: changed through scale: applied 2, live 3")
+	tenant.lacks(out, "image")
+	contains(t, tenant.guardEvents(), "Deployment Warning Drifted: admin edited applied fields: "+fmt.Sprintf(image, "edit"), "spec.replicas")
+
+	// Neither the drift that is already there nor its undoing is an edit.
+	tenant.passes("", "annotate deploy/web note=mine")
+	tenant.passes("", "scale deploy/web --replicas 2")
+
+	tenant.admitted("", "patch deploy/web --type json -p", `[{"op":"remove","path":"/spec/template/spec/nodeSelector"}]`)
+	tenant.drift(0, "", "deploy --fix")
+	if count := strings.Count(tenant.guardEvents(), "\n"); count != 3 {
+		t.Errorf("want an Event for each of three edits, got:\n%s", tenant.guardEvents())
+	}
+}
+
+func guardDenies(t tenant, apply string) {
+	manifest := guarded(driftDeployment, "deny")
+	t.admitted(manifest, apply+" -f -")
+	if out, err := t.edit("deploy/web", "s/replicas: 2/replicas: 3/"); err == nil || !strings.Contains(out, "spec.replicas: changed by kubectl-edit: applied 2, live 3") {
+		t.Errorf("the edit: %v\n%s", err, out)
+	}
+	t.refused("spec.replicas: changed through scale: applied 2, live 0", "", "scale deploy/web --replicas 0")
+	t.refused("env[name=B]: removed", "", "set env deploy/web -c web B-")
+	t.refused("nodeSelector.zone: added", "", "patch deploy/web -p", `{"spec":{"template":{"spec":{"nodeSelector":{"zone":"a"}}}}}`)
+	t.refused(`managed"]: removed`, "", "label deploy/web tfgate.dev/managed-")
+	t.refused(`managed"]: changed`, "", "label deploy/web tfgate.dev/managed=false --overwrite")
+	t.refused(`ignore"]: added`, "", "annotate deploy/web drift.tfgate.dev/ignore=spec")
+	t.refused("changed by alice", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 5}}", "apply --server-side --force-conflicts --field-manager alice -f -")
+	t.refused("changed by kubectl-replace", strings.Replace(t.admitted("", "get deploy/web -o yaml"), "replicas: 2", "replicas: 3", 1), "replace -f -")
+	if apply == "apply" {
+		t.refused(`configuration"]: removed`, "", "annotate deploy/web kubectl.kubernetes.io/last-applied-configuration-")
+	}
+	contains(t, t.guardEvents(), "Warning EditRefused: admin tried to edit")
+	t.drifted(manifest, "-f -")
+
+	t.passes("", "rollout restart deploy/web")
+	t.passes("", "label deploy/web note=mine")
+	t.drift(0, manifest, "-f - --fix")
+	newer := strings.NewReplacer("replicas: 2", "replicas: 4", "nodeSelector: {disk: ssd}", "", "name: web, ", "name: web, annotations: {drift.tfgate.dev/ignore: spec.replicas}, ").Replace(manifest)
+	t.passes(newer, apply+" -f -")
+	t.passes("", "scale deploy/web --replicas 5")
+	t.passes(driftDeployment, apply+" --force-conflicts="+fmt.Sprint(apply != "apply")+" -f -")
+	t.passes("", "set image deploy/web web=web:2")
+}
+
+// Helm 3 and Terraform's provider name no manager: the server takes one from the User-Agent.
+func guardKnowsToolsThatUpdate(t *testing.T) {
+	tenant := newTenant(t, nil)
+	tenant.admitted(guarded(driftDeployment, "deny"), "create --field-manager HashiCorp -f -")
+	tenant.refused("spec.replicas", "", "scale deploy/web --replicas 3")
+	tenant.refused("metadata.labels.team: removed", "", "label deploy/web team-")
+	tenant.refused("changed by kubectl-client-side-apply", strings.Replace(guarded(driftDeployment, "deny"), "web:1", "web:2", 1), "apply -f -")
+	provider := tenant.through(func(_ http.ResponseWriter, r *http.Request) bool {
+		r.Header.Set("User-Agent", "HashiCorp/1.0 Terraform/1.9.0")
+		return false
+	})
+	tenant.passes("", provider+" patch deploy/web --field-manager= -p", `{"spec":{"replicas":3}}`)
+	tenant.passes("", provider+" label deploy/web --field-manager= team-")
+}
+
+func guardLetsControllersPass(t *testing.T) {
+	tenant := newTenant(t, nil)
+	tenant.admitted(guarded(driftDeployment, "deny"), "apply -f -")
+	tenant.admitted("", "create rolebinding all --clusterrole cluster-admin --group system:serviceaccounts:tools")
+	const as = "--as system:serviceaccount:tools:"
+	await(t, func() error {
+		_, err := tenant.try("", as+"pipeline get deploy/web")
+		return err
+	})
+	tenant.refused("image", "", as+"pipeline set image deploy/web web=web:2")
+	tenant.refused("spec.replicas", "", as+"pipeline scale deploy/web --replicas 3")
+	tenant.passes("", as+"updater set image deploy/web web=web:2 --field-manager image-updater")
+	tenant.passes("", as+"keda-operator scale deploy/web --replicas 3")
+	tenant.passes("", "patch deploy/web --subresource status --type merge -p", `{"status":{"replicas":2}}`)
+	tenant.admitted(driftHPA, "apply -f -")
+	await(t, func() error {
+		_, err := tenant.try("", "scale deploy/web --replicas 4")
+		return err
+	})
+}
+
+func guardSeesOtherVersions(t *testing.T) {
+	tenant := newTenant(t, nil)
+	tenant.admitted(guarded(driftHPAv1, "warn"), "apply -f -")
+	tenant.passes("", "label hpa/web note=mine")
+	contains(t, tenant.edited("hpa/web", "s/averageUtilization: 60/averageUtilization: 90/; s/maxReplicas: 5/maxReplicas: 6/"),
+		"spec.maxReplicas: changed by kubectl-edit: applied 5, live 6", "spec.targetCPUUtilizationPercentage: changed by kubectl-edit")
+}
+
+func guardPrintsNoSecret(t *testing.T) {
+	for mode, apply := range map[string]string{"warn": "apply", "deny": "apply --server-side"} {
+		tenant := newTenant(t, nil)
+		tenant.admitted(guarded(driftSecret, mode), apply+" -f -")
+		out, _ := tenant.try("", "patch secret/db -p", `{"metadata":{"annotations":null},"stringData":{"password":"hunter-three"}}`)
+		for _, text := range []string{out, tenant.guardEvents()} {
+			contains(t, text, "data.password: changed by kubectl-patch (values hidden)")
+			tenant.keepsSecrets(text + replica.Log())
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/tfgate/tfgate/policy"
+)
+
+// The API server passes on 4,096 characters of warnings.
+const (
+	maxLine     = 800
+	maxWarnings = 3400
+	maxEvent    = 1000
+)
+
+// lines describes as many of the fields as fit.
+func (e *edit) lines(room int) []string {
+	var lines []string
+	for i, f := range e.fields {
+		line := f.String()
+		if len(line) > maxLine {
+			line = strings.ToValidUTF8(line[:maxLine-3], "") + "..."
+		}
+		if room -= len(line); room < 0 {
+			return append(lines, fmt.Sprintf("and %d more", len(e.fields)-i))
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (e *edit) title() string { return printable(e.object.Kind + "/" + e.object.Name) }
+
+func printable(text string) string { return policy.Finding{Message: text}.String() }
+
+func (e *edit) warnings() []string {
+	return append([]string{e.title() + " is managed, and now differs from what was applied; change its source too"}, e.lines(maxWarnings)...)
+}
+
+func (e *edit) denial() string {
+	return fmt.Sprintf("%s is labelled %s=deny; change its source and apply that instead:\n  %s", e.title(), label, strings.Join(e.lines(maxWarnings), "\n  "))
+}
+
+// leaveEvent names the Event for its content, since the API server may ask about one request several times.
+func (g *Guard) leaveEvent(ctx context.Context, e *edit, refused bool) {
+	ctx, cancel := context.WithTimeout(ctx, patience/2)
+	defer cancel()
+	reason, verb := "Drifted", "edited"
+	if refused {
+		reason, verb = "EditRefused", "tried to edit"
+	}
+	o, now := &e.object, metav1.Now()
+	message := fmt.Sprintf("%s %s applied fields: %s", printable(e.user), verb, strings.Join(e.lines(maxEvent), "; "))
+	namespace := cmp.Or(o.Namespace, metav1.NamespaceDefault)
+	_, err := g.cluster.CoreV1().Events(namespace).Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("tfgate.%.12x", sha256.Sum256([]byte(string(o.UID)+o.ResourceVersion+message)))},
+		InvolvedObject: corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID},
+		Type:           corev1.EventTypeWarning, Reason: reason, Message: message,
+		Source: corev1.EventSource{Component: "tfgate"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}, metav1.CreateOptions{})
+	if client.IgnoreAlreadyExists(err) != nil {
+		g.log.Error("could not leave an Event", "kind", o.Kind, "namespace", o.Namespace, "name", o.Name, "error", err.Error())
+	}
+}
