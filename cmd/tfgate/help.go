@@ -8,7 +8,7 @@ import (
 
 // examples are for the commands that define none: cobra's, and those that only the manifests run.
 var examples = map[string]string{
-	"tfgate":                       "  tfgate check ./infra job.yaml\n  tfgate inject job.yaml",
+	"tfgate":                       "  tfgate check ./infra job.yaml\n  tfgate inject job.yaml\n  tfgate doctor",
 	"tfgate help":                  "  tfgate help check",
 	"tfgate completion":            "  source <(tfgate completion bash)",
 	"tfgate completion bash":       "  source <(tfgate completion bash)",
@@ -20,7 +20,7 @@ var examples = map[string]string{
 	"tfgate cache ready":           "  tfgate cache ready --store /.tfgate/store",
 	"tfgate cache node":            "  tfgate cache node --store /store --cluster-url http://tfgate-cache.tfgate-system.svc",
 	"tfgate cache driver":          "  tfgate cache driver --store /store --node worker-1",
-	"tfgate cache schemas":         "  tfgate cache schemas --store /store",
+	"tfgate cache schemas":         "  tfgate cache schemas --store /store --socket /desk/socket",
 }
 
 // addHelp adds the help and completion commands, and gives every command an example.

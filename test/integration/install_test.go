@@ -46,7 +46,7 @@ func TestInstall(t *testing.T) {
 	}
 	site{t, api, r}.kubectl("", crds)
 
-	// Each may find what the earlier ones installed. The last two take the replica's rights.
+	// Each may find what the earlier ones installed. The last three stop the replica.
 	for _, step := range []struct {
 		name string
 		run  func(site)
@@ -54,7 +54,9 @@ func TestInstall(t *testing.T) {
 		{"warn-only", site.warnOnly},
 		{"overlays", site.overlays},
 		{"docs", site.docs},
+		{"doctor", site.doctor},
 		{"cert-manager", site.certManager},
+		{"doctor on certificates", site.doctorFindsBrokenCertificates},
 		{"uninstall", site.uninstall},
 	} {
 		t.Run(step.name, func(t *testing.T) { step.run(site{t, api, r}) })
@@ -149,8 +151,17 @@ func (s site) injectCA(pem []byte) {
 	s.patchClients(func(registered) string { return fmt.Sprintf(`{"caBundle":%q}`, base64.StdEncoding.EncodeToString(pem)) })
 }
 
-// install applies a kustomization with new registrations, which have no CA and lead to the Service.
+// install leaves the Service out, so that no request goes to its address, which is not on this machine.
 func (s site) install(dir string) {
+	s.Helper()
+	s.apply(dir)
+	s.dropService()
+}
+
+func (s site) dropService() { s.kubectl("", "-n tfgate-system delete service/tfgate") }
+
+// apply applies a kustomization with new registrations, which have no CA and lead to the Service.
+func (s site) apply(dir string) {
 	s.Helper()
 	s.kubectl("", "delete "+registrations)
 	if out := s.kubectl("", "apply --validate=strict -k", dir); strings.Contains(out, "Warning") {
@@ -178,7 +189,7 @@ func (s site) reappliesCleanly(dir string) {
 func (s site) overlays() {
 	// The dev overlays are the other tests'.
 	for _, name := range folders(s.T, "overlays", "cert-manager", "dev", "dev-kubevela") {
-		s.install("manifests/overlays/" + name)
+		s.apply("manifests/overlays/" + name)
 		s.reappliesCleanly("manifests/overlays/" + name)
 		if name == "production" {
 			s.isFitForProduction()
@@ -206,7 +217,7 @@ func (s site) isFitForProduction() {
 func (s site) certManager() {
 	const dir, account = "manifests/overlays/cert-manager", " --as=system:serviceaccount:tfgate-system:tfgate"
 	s.replica.Stop()
-	s.install(dir)
+	s.apply(dir)
 	chain, _, err := certutil.GenerateSelfSignedCertKey("tfgate.tfgate-system.svc", nil, nil)
 	check(s.T, err)
 	s.injectCA(chain)

@@ -21,9 +21,10 @@ const mountsTheStore = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"moun
 func (s site) uninstall() {
 	s.replica.Stop()
 	dir := s.overlay(folders(s.T, "components", "warn-only", "node-store")...) // production has the node store
-	s.install(dir)
+	s.apply(dir)
 	s.injectCA([]byte("a CA"))
 	s.reappliesCleanly(dir)
+	s.dropService()
 	s.kubectl(mountsTheStore, "create -f -")
 	executor := func() error {
 		_, err := s.try(object("Pod", injectMe), "create --dry-run=server -f -")

@@ -11,6 +11,11 @@ func (s site) warnOnly() {
 	s.kubectl("", "create namespace warned")
 	s.kubectl("", "label namespace warned tfgate.dev/policy=restricted")
 	s.install(dir)
+	for _, w := range s.webhooks() {
+		if w.ClientConfig.Service.Path != "/warn" || strings.Contains(w.Name, "guard") {
+			s.Errorf("%s is registered at %s", w.Name, w.ClientConfig.Service.Path)
+		}
+	}
 	s.route(s.replica.Address)
 	await(s.T, func() error {
 		if out, _ := s.try(module(true, "{"), create); !strings.Contains(out, wouldRefuse) {
@@ -43,8 +48,8 @@ func (s site) warnOnly() {
 	s.kubectl("", "-n warned delete pod/run")
 
 	// An outage.
-	s.install(dir)
-	s.route(closedAddress(s.T))
+	down := closedAddress(s.T)
+	s.patchClients(func(registered) string { return `{"url":"https://` + down + `/warn"}` })
 	await(s.T, func() error {
 		if out := admitAll(); strings.Contains(out, "Warning: tfgate") {
 			return errors.New("the replica still answers")

@@ -1,3 +1,4 @@
+# It leaves the configuration alone, since a component's would replace the user's. Set `cache.store: node` there.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:
@@ -5,8 +6,6 @@ components:
 resources:
   - priorityclass.yaml
   - networkpolicy.yaml
-configMapGenerator:
-  - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}
 patches:
   - patch: |
       apiVersion: apps/v1

@@ -7,6 +7,14 @@ patches:
   - target: {kind: MutatingWebhookConfiguration}
     patch: |
       - {op: remove, path: /webhooks}
+  # The drift guard can refuse an edit.
+  - patch: |
+      apiVersion: admissionregistration.k8s.io/v1
+      kind: ValidatingWebhookConfiguration
+      metadata: {name: tfgate}
+      webhooks:
+        - {name: guard.tfgate.dev, $patch: delete}
+        - {name: scale.guard.tfgate.dev, $patch: delete}
 replacements:
   - source: {kind: ConfigMap, name: tfgate-warn-only, fieldPath: data.path}
     targets:

@@ -8,3 +8,5 @@ components:
   - ../../components/production
 images:
   - {name: tfgate, newTag: dev}
+configMapGenerator:
+  - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}

@@ -43,7 +43,7 @@ var imageLine = regexp.MustCompile(`(?m)^image: *\S+`)
 // A configuration and a kustomization that are already there are the user's: only the image changes.
 func (o Overlay) Write(dir string, repository name.Repository, digest v1.Hash) error {
 	configFile := filepath.Join(dir, "config.yaml")
-	config, err := firstOf(configFile, manifests("components", string(o), "config.yaml"), manifests("base", "config.yaml"))
+	config, err := firstOf(configFile, manifests("overlays", string(o), "config.yaml"), manifests("base", "config.yaml"))
 	if err != nil {
 		return err
 	}

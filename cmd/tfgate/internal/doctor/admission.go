@@ -1,0 +1,82 @@
+package doctor
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+// probe is an executor that passes Pod Security and quotas. It is only ever created in a dry run.
+const probe = `{"apiVersion": "v1", "kind": "Pod",
+	"metadata": {"generateName": "tfgate-doctor-", "annotations": {"tfgate.dev/inject": "true", "tfgate.dev/phase": "plan"}},
+	"spec": {"restartPolicy": "Never",
+		"securityContext": {"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}},
+		"containers": [{"name": "cli", "image": "ghcr.io/opentofu/opentofu:1.11.5", "command": ["tofu", "plan"],
+			"resources": {"limits": {"cpu": "100m", "memory": "128Mi"}},
+			"securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}}]}}`
+
+var (
+	unreachable = regexp.MustCompile(`failed calling webhook "[^"]*tfgate\.dev"`)
+	refused     = regexp.MustCompile(`webhook "[^"]*tfgate\.dev" denied`)
+)
+
+type warnings []string
+
+func (w *warnings) HandleWarningHeader(_ int, _, text string) { *w = append(*w, text) }
+
+// checkAdmission goes the whole way: the API server, the network, TLS, and both stages.
+func (v *visit) checkAdmission(ctx context.Context) Check {
+	namespace := v.Namespace
+	if isExempt(namespace) {
+		namespace = metav1.NamespaceDefault
+	}
+	var heard warnings
+	config := rest.CopyConfig(v.config)
+	config.WarningHandler = &heard
+	var pod corev1.Pod
+	client, err := kubernetes.NewForConfig(config)
+	if err == nil {
+		err = client.CoreV1().RESTClient().Post().Namespace(namespace).Resource("pods").Param("dryRun", metav1.DryRunAll).
+			SetHeader("Content-Type", "application/json").Body([]byte(probe)).Do(ctx).Into(&pod)
+	}
+	trial := "a trial executor in " + namespace
+	switch {
+	case err == nil && isInjected(&pod):
+		return ok("%s was injected and admitted, in a dry run", trial)
+	case err == nil && slices.ContainsFunc(heard, func(w string) bool { return strings.HasPrefix(w, "tfgate ") }):
+		return ok("%s drew a warning, in a dry run", trial)
+	case err == nil:
+		return failed(trial+" was admitted without tfgate", "mend the replicas and registrations, and see that their selectors cover this namespace")
+	case unreachable.MatchString(err.Error()):
+		return failed("the API server gets no answer from tfgate, so executors are refused", whyUnreachable(err.Error())).with(err.Error())
+	case refused.MatchString(err.Error()):
+		return failed("tfgate refuses even "+trial, "do as it says").with(strings.Split(err.Error(), "\n")...)
+	}
+	c := unread("create "+trial+", even in a dry run", err)
+	c.Remedy = "give -n a namespace where you may create such a pod"
+	return c
+}
+
+func whyUnreachable(message string) string {
+	switch {
+	case strings.Contains(message, "x509"):
+		return "mend the certificate, or wait a moment if it is new"
+	case strings.Contains(message, "deadline exceeded"), strings.Contains(message, "Timeout exceeded"), strings.Contains(message, "i/o timeout"):
+		return "open port 9443 of the replicas to the control plane, in firewalls and NetworkPolicies"
+	}
+	return "get a replica ready behind the Service tfgate; docs/operations.md has the emergency bypass"
+}
+
+func isExempt(namespace string) bool {
+	return namespace == metav1.NamespaceSystem || namespace == ownNamespace
+}
+
+func isInjected(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == "tfgate-init" })
+}

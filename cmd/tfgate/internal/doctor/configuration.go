@@ -1,0 +1,65 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tfgate/tfgate/inject"
+)
+
+// settings are the platform's configuration.
+type settings struct {
+	read[corev1.ConfigMap]
+	invalid error
+	// injector has the defaults unless the configuration is known.
+	injector *inject.Injector
+	file     struct {
+		Image string `json:"image"`
+		Cache struct {
+			Store      string `json:"store"`
+			ClusterURL string `json:"clusterURL"`
+		} `json:"cache"`
+	}
+}
+
+func (s settings) known() bool { return s.err == nil && s.invalid == nil }
+
+func (v *visit) readSettings(ctx context.Context) settings {
+	s := settings{read: got(v.typed.CoreV1().ConfigMaps(ownNamespace).Get(ctx, ownName, metav1.GetOptions{}))}
+	s.file.Image = "tfgate:dev"
+	if s.err == nil {
+		text := append([]byte{}, s.it.Data["config.yaml"]...) // nil would stand for no file
+		if s.injector, s.invalid = inject.New(text); s.invalid == nil {
+			s.invalid = yaml.Unmarshal(text, &s.file)
+		}
+	}
+	if !s.known() {
+		s.injector, _ = inject.New(nil) // the defaults are valid
+	}
+	return s
+}
+
+func (v *visit) checkConfiguration() Check {
+	s := v.settings
+	switch {
+	case s.missing():
+		return failed("the ConfigMap tfgate is missing, so no replica can start", applyAgain)
+	case s.err != nil:
+		return unread("read the configuration", s.err)
+	case s.invalid != nil:
+		return failed("it is not valid: replicas keep their last good one, and exit if they restart",
+			"correct config.yaml in the ConfigMap tfgate. If it is for a later release, use that release's tfgate doctor").
+			with(strings.Split(s.invalid.Error(), "\n")...)
+	}
+	if v.deployment.err == nil {
+		if image := v.deployment.it.Spec.Template.Spec.Containers[0].Image; image != s.file.Image {
+			return warning(fmt.Sprintf("it injects %s, but the replicas run %s", s.file.Image, image), "set image in config.yaml to the replicas'")
+		}
+	}
+	return ok("valid; it injects %s", s.file.Image)
+}

@@ -1,0 +1,118 @@
+// Package doctor checks a live install of tfgate, and says how to mend what is wrong. It stores nothing in the cluster.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/api"
+)
+
+const (
+	ownNamespace = "tfgate-system"
+	ownName      = "tfgate"
+	applyAgain   = "apply your overlay again"
+)
+
+// Options say what to look at besides the install.
+type Options struct {
+	// Namespace holds Pod, and is where admission is tried.
+	Namespace string
+	// Pod, if set, is explained.
+	Pod string
+	Now time.Time
+}
+
+// A read is an object, or why it is not at hand.
+type read[T any] struct {
+	it  *T
+	err error
+}
+
+func got[T any](it *T, err error) read[T] { return read[T]{it, err} }
+
+func (r read[T]) missing() bool { return apierrors.IsNotFound(r.err) }
+
+// unread is the check that could not be made.
+func unread(what string, err error) Check {
+	remedy := "try again"
+	if apierrors.IsForbidden(err) {
+		remedy = "run it as someone who has that right"
+	}
+	return Check{Status: Unknown, Message: fmt.Sprintf("could not %s: %v", what, err), Remedy: remedy}
+}
+
+// A visit holds what more than one check needs.
+type visit struct {
+	Options
+	config *rest.Config
+	typed  kubernetes.Interface
+	client *api.Client
+
+	deployment read[appsv1.Deployment]
+	settings   settings
+	registered registered
+}
+
+// Run fails only if the cluster does not answer at all.
+func Run(ctx context.Context, config *rest.Config, o Options) (Report, error) {
+	v := &visit{Options: o, config: rest.CopyConfig(config)}
+	// Longer than a write may take, so that the API server says which webhook timed out.
+	v.config.QPS, v.config.Timeout, v.config.WarningHandler = -1, 40*time.Second, rest.NoWarnings{}
+	var err error
+	if v.typed, err = kubernetes.NewForConfig(v.config); err != nil {
+		return nil, err
+	}
+	if v.client, err = api.New(v.config); err != nil {
+		return nil, err
+	}
+	server, err := v.typed.Discovery().ServerVersion()
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("the cluster does not answer; check your kubeconfig and --context: %w", err)
+	}
+	v.deployment = got(v.typed.AppsV1().Deployments(ownNamespace).Get(ctx, ownName, metav1.GetOptions{}))
+	v.settings, v.registered = v.readSettings(ctx), v.readRegistrations(ctx)
+
+	var report Report
+	add := func(subject string, checks ...Check) {
+		for _, c := range checks {
+			c.Subject = subject
+			report = append(report, c)
+		}
+	}
+	if err != nil {
+		add("cluster", unread("read the version", err))
+	} else {
+		add("cluster", checkVersion(server.GitVersion))
+	}
+	add("configuration", v.checkConfiguration())
+	add("replicas", v.checkReplicas(ctx))
+	add("registrations", v.checkRegistrations())
+	add("certificate", v.checkCertificate(ctx))
+	add("admission", v.checkAdmission(ctx))
+	add("cache", v.checkCache(ctx))
+	add("node store", v.checkNodeStore(ctx)...)
+	add("operators", v.checkOperators()...)
+	if o.Pod != "" {
+		add("pod", v.checkPod(ctx))
+	}
+	return report, ctx.Err()
+}
+
+func checkVersion(text string) Check {
+	switch have, err := version.ParseGeneric(text); {
+	case err != nil:
+		return unread("read the version", err)
+	case have.LessThan(version.MajorMinor(1, 30)):
+		return failed("Kubernetes "+text+" is too old", "upgrade to 1.30 or newer")
+	}
+	return ok("Kubernetes %s", text)
+}

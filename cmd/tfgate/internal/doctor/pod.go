@@ -1,0 +1,167 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/scan"
+	"github.com/tfgate/tfgate/inject"
+	"github.com/tfgate/tfgate/policy"
+)
+
+const (
+	annotationPrefix = "tfgate.dev/"
+	lastApplied      = annotationPrefix + "last-applied"
+	createAgain      = "create it again, once any run in it has ended"
+)
+
+// checkPod says why a pod was or was not injected.
+func (v *visit) checkPod(ctx context.Context) Check {
+	title := v.Namespace + "/" + v.Pod
+	var pod corev1.Pod
+	text, err := v.typed.CoreV1().RESTClient().Get().Namespace(v.Namespace).Resource("pods").Name(v.Pod).SetHeader("Accept", "application/json").DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(text, &pod)
+	}
+	var c Check
+	switch {
+	case apierrors.IsNotFound(err):
+		c = failed("does not exist", "check the name and -n. A pod that was refused never exists: its Job's or its resource's events say why")
+	case err != nil:
+		return unread("read "+title, err)
+	case isExempt(v.Namespace):
+		c = ok("was not injected: tfgate leaves %s alone", v.Namespace)
+	default:
+		c = v.explain(ctx, &pod, text)
+	}
+	c.Message = title + " " + c.Message
+	return c
+}
+
+func (v *visit) explain(ctx context.Context, pod *corev1.Pod, text []byte) Check {
+	var unseen []string
+	if !v.settings.known() {
+		unseen = append(unseen, "the configuration")
+	}
+	s := scan.Surroundings(ctx, v.client, pod.Namespace)
+	readLabels := s.NamespaceLabels
+	s.NamespaceLabels = func(ctx context.Context, name string) (map[string]string, error) {
+		labels, err := readLabels(ctx, name)
+		if apierrors.IsForbidden(err) { // a tenant may seldom read it, and most reasons don't depend on it
+			unseen, err = append(unseen, "namespace "+name), nil
+		}
+		return labels, err
+	}
+	answer, err := v.settings.injector.Mutate(ctx, text, s)
+	var c Check
+	switch {
+	case err != nil:
+		c = unread("work out why", err)
+		c.Message = map[bool]string{true: "was", false: "was not"}[isInjected(pod)] + " injected; " + c.Message
+	case isInjected(pod):
+		c = ok("was injected").with("it got " + pod.Annotations[lastApplied])
+	case answer.Explain() == nil && !answer.Denied():
+		return v.explainBystander(ctx, pod)
+	case len(answer.Patch) == 0 && !answer.Denied():
+		c = ok("was not injected, and need not be")
+	default:
+		c = v.explainMiss(ctx, pod, answer, s)
+	}
+	if len(unseen) > 0 {
+		c.Details = append(c.Details, "what follows assumes the defaults, without "+strings.Join(unseen, " or ")+":")
+	}
+	c.Details = append(c.Details, answer.Explain()...)
+	for _, f := range answer.Findings {
+		if f.Severity == policy.Deny {
+			c.Details = append(c.Details, "it would be refused today: "+f.String())
+		}
+	}
+	if isInjected(pod) && err == nil && unseen == nil {
+		if audit, err := v.settings.injector.Audit(ctx, text, s); err == nil && audit.State != "" {
+			return warning("was injected, but not as it would be today", createAgain).with(append(c.Details, audit.Reasons...)...)
+		}
+	}
+	return c
+}
+
+// explainMiss is for an executor that never reached the mutating stage.
+func (v *visit) explainMiss(ctx context.Context, pod *corev1.Pod, answer inject.Answer, s inject.Surroundings) Check {
+	const but = "is an executor, but was not injected: "
+	r, operator := v.registered, ""
+	if lines := answer.Explain(); len(lines) > 0 && len(ownKeys(pod.Annotations)) == 0 {
+		operator, _ = strings.CutPrefix(lines[0], "made by ")
+	}
+	resources := v.settings.injector.Operators()[operator]
+	switch {
+	case r.mutating.missing():
+		return failed(but+"tfgate is not registered", applyAgain+", and "+createAgain)
+	case r.mutating.err != nil:
+		return failed(but+"tfgate was not called, and its registration can't be read to say why", "ask the platform team to run this")
+	case r.onlyWarns():
+		return ok(but + "tfgate only warns")
+	case len(resources) > 0 && r.validating.err == nil && !r.covers(resources):
+		return failed(but+"the component for "+operator+" is not installed", addComponent(operator)+", and "+createAgain)
+	}
+	namespaceLabels, err := s.NamespaceLabels(ctx, pod.Namespace)
+	selects := func(w registrationv1.MutatingWebhook) bool {
+		return matches(w.NamespaceSelector, namespaceLabels) && matches(w.ObjectSelector, pod.Labels)
+	}
+	switch {
+	case err == nil && namespaceLabels != nil && len(r.mutating.it.Webhooks) > 0 && !slices.ContainsFunc(r.mutating.it.Webhooks, selects):
+		return failed(but+"the registration's selectors leave it out", "change them, or the labels that they look at, and "+createAgain)
+	case pod.CreationTimestamp.Before(&r.mutating.it.CreationTimestamp):
+		return failed(but+"it is older than tfgate's registration", createAgain)
+	}
+	return failed(but+"when it was created, tfgate only warned, failed open, lacked this operator's component or had other settings", createAgain)
+}
+
+func matches(selector *metav1.LabelSelector, set map[string]string) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return selector == nil || err == nil && parsed.Matches(labels.Set(set))
+}
+
+func ownKeys(annotations map[string]string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(annotations)), func(key string) bool { return !strings.HasPrefix(key, annotationPrefix) })
+}
+
+// explainBystander looks up the pod's controllers for the commonest mistake: annotations beside the template, and not in it.
+func (v *visit) explainBystander(ctx context.Context, pod *corev1.Pod) Check {
+	const message = "was not injected: it has no tfgate.dev/ annotation, and no operator that tfgate knows made it"
+	catalog, err := v.client.Discover()
+	owner := metav1.GetControllerOf(pod)
+	for depth := 0; err == nil && owner != nil && depth < 3; depth++ {
+		resource, found := catalog.Kind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
+		if !found {
+			break
+		}
+		var object metav1.PartialObjectMetadata
+		var text []byte
+		if text, err = v.client.Get(ctx, resource, pod.Namespace, owner.Name); err == nil {
+			err = json.Unmarshal(text, &object)
+		}
+		if keys := ownKeys(object.Annotations); len(keys) > 0 {
+			return warning(message, "move them to the pod template's metadata.annotations").
+				with(fmt.Sprintf("its %s %s has %s, which pods don't inherit", owner.Kind, owner.Name, strings.Join(keys, ", ")))
+		}
+		owner = metav1.GetControllerOf(&object)
+	}
+	c := ok(message).with(`to have it injected, put tfgate.dev/inject: "true" on its template`)
+	if !v.settings.known() {
+		c.Details = append(c.Details, "without the configuration, only the built-in operators were tried")
+	}
+	if err != nil {
+		c.Details = append(c.Details, "could not read its controller: "+err.Error())
+	}
+	return c
+}

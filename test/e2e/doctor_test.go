@@ -1,0 +1,20 @@
+package e2e
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// The API server's tests stand in for the controllers. Here the Service, the certificate's name and the statuses are real.
+func TestDoctorOnARealInstall(t *testing.T) {
+	t.Parallel()
+	team := newTenant(t, nil)
+	team.module("locals {}")
+	pod := team.start(cachedPod("tofu plan"))
+	out, err := exec.Command(filepath.Join(node.Dir, "bin", "tfgate"), "doctor", "--kubeconfig", node.Kubeconfig, "-n", team.namespace, pod.Name).CombinedOutput()
+	if err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+	inOrder(t, string(out), "2 of 2 ready", "every webhook has its CA", "was injected and admitted", "kubevela: found", pod.Name+" was injected\n", "not checked: 0")
+}
