@@ -86,7 +86,7 @@ func TestDist(t *testing.T) {
 	bin := t.TempDir()
 	run(t, bin, `tar -xzf "$1"`, filepath.Join(first, "dist", names[0]))
 	worksAlone(t, bin)
-	if out := run(t, bin, "env -i ./terraform-provider-custom || true"); !strings.Contains(out, "plugin") {
+	if out := run(t, bin, "env -i ./terraform-provider-custom || true"); !strings.Contains(out, "tfgate.local/tfgate/custom") {
 		t.Errorf("the provider says: %s", out)
 	}
 }
