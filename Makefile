@@ -6,7 +6,7 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 # The linter's cache holds paths, so with -trimpath two checkouts must not share one.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
-BENCH ?= admission policy cache runner drift
+BENCH ?= admission policy cache broker runner drift
 TARGETS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
 .PHONY: help demo test lint bench dist image push tools
@@ -30,11 +30,11 @@ lint: ## type-check and lint all code
 	go vet ./...
 	$(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
 
-bench: ## print each ratio beside its target; BENCH=admission|policy|cache|runner|drift picks one
+bench: ## print each ratio beside its target; BENCH=admission|policy|cache|broker|runner|drift picks one
 	@$(if $(filter-out admission,$(BENCH)),test/tools/install bench)
 	@missed=0; for name in $(BENCH); do \
 		dir=./test/bench/$$name; [ $$name != admission ] || dir=./webhook/internal/bench; \
-		[ -d $$dir ] || { echo "There is no benchmark named $$name; use admission, policy, cache, runner or drift." >&2; exit 2; }; \
+		[ -d $$dir ] || { echo "There is no benchmark named $$name; use admission, policy, cache, broker, runner or drift." >&2; exit 2; }; \
 		echo "== $$name"; go run $$dir || missed=1; \
 	done; exit $$missed
 

@@ -26,6 +26,8 @@ mandatory:
       - {name: audit, when: [pre-apply, pre-destroy], command: [/audit/record]}
   - namespaceSelector: {matchLabels: {offline: "true"}}
     providers: {cache: true}
+  - namespaceSelector: {matchLabels: {unshared: "true"}}
+    providers: {share: false}
   - namespaces: [another-team]
     hooks:
       - {name: elsewhere, when: pre-plan, command: [never]}

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tfgate/tfgate/test/internal/cacherig"
 	"github.com/tfgate/tfgate/test/internal/probe"
 )
 
@@ -184,28 +182,8 @@ func (p pair) converge() string {
 	return string(outputs)
 }
 
-// backend returns a block for an HTTP backend with a lock, which keeps its state in memory.
 func (w *world) backend() string {
-	var (
-		mu     sync.Mutex
-		state  []byte
-		locked bool
-	)
-	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch r.Method {
-		case http.MethodPost:
-			state, _ = io.ReadAll(r.Body)
-		case "LOCK", "UNLOCK":
-			if locked && r.Method == "LOCK" {
-				out.WriteHeader(http.StatusLocked)
-			}
-			locked = r.Method == "LOCK"
-		default:
-			_, _ = out.Write(state)
-		}
-	}))
-	w.Cleanup(server.Close)
-	return fmt.Sprintf("terraform {\n  backend \"http\" {\n    address = %[1]q\n    lock_address = %[1]q\n    unlock_address = %[1]q\n  }\n}\n", server.URL)
+	block, stop := cacherig.StartBackend()
+	w.Cleanup(stop)
+	return block
 }

@@ -102,11 +102,7 @@ func TestEveryKindOfBlock(t *testing.T) {
 		hook := `,"hooks":[{"name":"login","when":["pre-plan","pre-apply"],"script":"echo PROBE_TOKEN=hooked >> $TFGATE_ENV"}]`
 		p := w.sharing(shareAll + hook)
 		w.publishProbe("legacy")
-		head := needsProbe + `
-terraform {
-}
-`
-		head = strings.Replace(head, "required_providers {", "required_providers {\n    local = { source = \"hashicorp/local\" }\n    legacy = { source = \"acme/legacy\" }", 1)
+		head := strings.Replace(needsProbe, "required_providers {", "required_providers {\n    local = { source = \"hashicorp/local\" }\n    legacy = { source = \"acme/legacy\" }", 1)
 		both := p.pair(files{"in/note.txt": "relative", "main.tf": head + `
 provider "probe" {
   alias = "leased"

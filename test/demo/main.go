@@ -63,7 +63,10 @@ func withPods(ctx context.Context) error {
 	if err := s.runs(ctx, node); err != nil {
 		return err
 	}
-	return s.nodeStore(ctx, node)
+	if err := s.nodeStore(ctx, node); err != nil {
+		return err
+	}
+	return s.sharing(ctx, node)
 }
 
 func withoutPods(ctx context.Context, reason error) (err error) {

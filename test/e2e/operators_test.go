@@ -131,11 +131,11 @@ for workspace in a b c; do (
   mkdir /tf/$workspace; cd /tf/$workspace; cp /source/main.tf .
   TF_CLI_CONFIG_FILE=./.terraformrc ENGINE init -input=false -no-color
   ENGINE workspace select -no-color default
-  ENGINE plan -no-color -input=false -detailed-exitcode -lock=false || [ $? = 2 ]
+  TF_LOG_PROVIDER=debug ENGINE plan -no-color -input=false -detailed-exitcode -lock=false || [ $? = 2 ]
   ENGINE apply -no-color -auto-approve -input=false
 ) & done; wait`, "ENGINE", c.cli)))
-			logs := tenant.awaitLog(tenant.start(tenant.shape("crossplane", "ENGINE", engine, "NOTES", inheritedHooks)), "served")
-			for _, line := range []string{"provider cache", "saw apply", "Apply complete!"} {
+			logs := tenant.awaitLog(tenant.start(tenant.shape("crossplane", "ENGINE", engine, "NOTES", inheritedHooks+`, tfgate.dev/providers: "share: true"`)), "served")
+			for _, line := range []string{"provider cache", "tfgate: handing over a schema", "saw apply", "Apply complete!"} {
 				if strings.Count(logs, line) != 3 {
 					t.Fatalf("want %q three times in:\n%s", line, logs)
 				}

@@ -110,3 +110,35 @@ func FuzzWalk(f *testing.F) {
 		walkJSON([]byte(text), visit)
 	})
 }
+
+func TestDoubt(t *testing.T) {
+	required := func(entry string) string { return "terraform {\nrequired_providers {\n" + entry + "\n}\n}\n" }
+	for text, doubtful := range map[string]bool{
+		native: false, required(`a = {}`): false, `{"terraform": {"required_providers": {"a": "1.0.0"}}}`: false,
+		required("a = { version = (\n\"1.0.0\") }"):       true,
+		required("a = { version = <<X\n1.0.0\nX\n}"):      true,
+		required(`a = { version = "\u0031.0.0" }`):        true,
+		required(`a = { "ver\u0073ion" = "1.0.0" }`):      true,
+		required(`a = { version = "1.${0}.0" }`):          true,
+		required(`a = { version = "newest" }`):            true,
+		required(`a = { source = local.source }`):         true,
+		required(`a = 1`):                                 true,
+		`provider "a" { version = var.version }`:          true,
+		`module "m" { source = "acme/absent/any" }`:       true,
+		`module "m" { source = "./${var.which}" }`:        true,
+		`module "m" { source = "./" }`:                    true,
+		`{"terraform": {"required_providers": {"a": 1}}}`: true, `{"terraform": `: true,
+		"# " + strings.Repeat("x", maxFileSize): true,
+	} {
+		dir, name := t.TempDir(), "/main.tf"
+		if text[0] == '{' {
+			name += ".json"
+		}
+		if err := os.WriteFile(dir+name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if doubt := (Root{Dir: dir, DataDir: dir + "/data", DefaultHost: "h"}).Scan().Doubt; (doubt != nil) != doubtful {
+			t.Errorf("%.80q gave the doubt %v", text, doubt)
+		}
+	}
+}

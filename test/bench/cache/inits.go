@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/tfgate/tfgate/test/bench/internal/lab"
+	"github.com/tfgate/tfgate/test/bench/internal/report"
 )
 
 // A sample is one init in a fresh working directory.
@@ -29,10 +32,10 @@ func (s *setup) values(of func(sample) float64) (list []float64) {
 }
 
 func (s *setup) seconds() float64 {
-	return median(s.values(func(x sample) float64 { return x.seconds }))
+	return report.Median(s.values(func(x sample) float64 { return x.seconds }))
 }
 func (s *setup) fillSeconds() float64 {
-	return median(s.values(func(x sample) float64 { return x.fillSeconds }))
+	return report.Median(s.values(func(x sample) float64 { return x.fillSeconds }))
 }
 func (s *setup) writtenMB() float64 {
 	return slices.Max(s.values(func(x sample) float64 { return x.writtenMB }))
@@ -41,12 +44,12 @@ func (s *setup) memoryMB() float64 {
 	return slices.Max(s.values(func(x sample) float64 { return x.memoryMB }))
 }
 
-func measureInits(ctx context.Context, r *report, rounds, slowRounds int) error {
-	l, err := newLab(ctx)
+func measureInits(ctx context.Context, r *report.Report, rounds, slowRounds int) error {
+	l, err := lab.New(ctx)
 	if err != nil {
 		return err
 	}
-	defer l.close()
+	defer l.Close()
 	for _, name := range []string{"tofu", "terraform"} {
 		if err := measureAWS(l, name, r, rounds, slowRounds); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -79,7 +82,7 @@ func (c *contest) run(title string, rounds int) error {
 			}
 		}
 	}
-	table := newTable()
+	table := report.Table()
 	fmt.Fprintf(table, "%s\tmedian\twritten\truns\n", title)
 	for _, s := range *c {
 		fmt.Fprintf(table, "%s\t%.2f s\t%.2f MB\t%.2f\n", s.name, s.seconds(), s.writtenMB(), s.values(func(x sample) float64 { return x.seconds }))
@@ -93,12 +96,11 @@ func (c *contest) run(title string, rounds int) error {
 
 var lockLabels = map[bool]string{true: "lock file", false: "no lock file"}
 
-func measureAWS(l *lab, name string, r *report, rounds, slowRounds int) error {
-	c, err := l.warm(name, module)
+func measureAWS(l *lab.Lab, name string, r *report.Report, rounds, slowRounds int) error {
+	c, err := warmCLI(l, name, module)
 	if err != nil {
 		return err
 	}
-	defer c.close()
 	var all contest
 	mirror, terragrunt, node := map[bool]*setup{}, map[bool]*setup{}, map[bool]*setup{}
 	for _, lock := range []bool{true, false} {
@@ -118,27 +120,27 @@ func measureAWS(l *lab, name string, r *report, rounds, slowRounds int) error {
 
 	for _, lock := range []bool{true, false} {
 		prefix := name + ", AWS, warm node store, " + lockLabels[lock] + ": "
-		r.atLeast(prefix+"faster than the mirror", mirror[lock].seconds()/node[lock].seconds(), 8)
+		r.AtLeast(prefix+"faster than the mirror", mirror[lock].seconds()/node[lock].seconds(), 8)
 		if c.terragruntRefuses {
-			*r = append(*r, figure{name: prefix + "faster than Terragrunt", unmeasured: "Terragrunt refuses to unpack a provider this large"})
+			r.Unmeasured(prefix+"faster than Terragrunt", lab.TooLargeForTerragrunt)
 		} else {
-			r.atLeast(prefix+"faster than Terragrunt", terragrunt[lock].seconds()/node[lock].seconds(), 1)
+			r.AtLeast(prefix+"faster than Terragrunt", terragrunt[lock].seconds()/node[lock].seconds(), 1)
 		}
-		r.atMost(prefix+"written", node[lock].writtenMB(), 1, " MB")
+		r.AtMost(prefix+"written", node[lock].writtenMB(), 1, " MB")
 	}
-	r.fill(name, cold, mirror[false], own)
+	reportFill(r, name, cold, mirror[false], own)
 	return nil
 }
 
 // measureFills runs only the set-ups that the cold fill's targets need.
-func measureFills(ctx context.Context, r *report, rounds int) error {
-	l, err := newLab(ctx)
+func measureFills(ctx context.Context, r *report.Report, rounds int) error {
+	l, err := lab.New(ctx)
 	if err != nil {
 		return err
 	}
-	defer l.close()
+	defer l.Close()
 	for _, name := range []string{"tofu", "terraform"} {
-		c, err := l.cold(name, module)
+		c, err := coldCLI(l, name, module)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -146,29 +148,27 @@ func measureFills(ctx context.Context, r *report, rounds int) error {
 		mirror := all.add("network mirror, no lock file", rounds, func() (sample, error) { return c.mirror(false) })
 		own := all.add("registry, no lock file", rounds, c.registry)
 		cold := all.add("cold sidecar, no lock file", rounds, c.coldSidecar)
-		err = all.run(name+" init, AWS", rounds)
-		if c.close(); err != nil {
+		if err := all.run(name+" init, AWS", rounds); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		r.fill(name, cold, mirror, own)
+		reportFill(r, name, cold, mirror, own)
 	}
 	return nil
 }
 
-func (r *report) fill(name string, cold, mirror, registry *setup) {
+func reportFill(r *report.Report, name string, cold, mirror, registry *setup) {
 	prefix := name + ", AWS, cold fill: "
-	r.atMost(prefix+"time against the CLI's own, from the mirror", cold.fillSeconds()/mirror.seconds(), 0.6, "x")
-	r.atMost(prefix+"time against the CLI's own, from the registry", cold.fillSeconds()/registry.seconds(), 0.6, "x")
-	r.atMost(prefix+"peak memory", cold.memoryMB(), 64, " MB")
+	r.AtMost(prefix+"time against the CLI's own, from the mirror", cold.fillSeconds()/mirror.seconds(), 0.6, "x")
+	r.AtMost(prefix+"time against the CLI's own, from the registry", cold.fillSeconds()/registry.seconds(), 0.6, "x")
+	r.AtMost(prefix+"peak memory", cold.memoryMB(), 64, " MB")
 }
 
 // measureSmall compares with Terragrunt on providers that every release of it accepts.
-func measureSmall(l *lab, name string, r *report, rounds int) error {
-	c, err := l.warm(name, smallModule)
+func measureSmall(l *lab.Lab, name string, r *report.Report, rounds int) error {
+	c, err := warmCLI(l, name, smallModule)
 	if err != nil {
 		return err
 	}
-	defer c.close()
 	for _, lock := range []bool{true, false} {
 		var all contest
 		terragrunt := all.add("Terragrunt's warm cache", rounds, func() (sample, error) { return c.terragrunt(lock) })
@@ -176,7 +176,7 @@ func measureSmall(l *lab, name string, r *report, rounds int) error {
 		if err := all.run(name+" init, small providers, "+lockLabels[lock], rounds); err != nil {
 			return err
 		}
-		r.atLeast(name+", small providers, warm node store, "+lockLabels[lock]+": faster than Terragrunt", terragrunt.seconds()/node.seconds(), 1)
+		r.AtLeast(name+", small providers, warm node store, "+lockLabels[lock]+": faster than Terragrunt", terragrunt.seconds()/node.seconds(), 1)
 	}
 	return nil
 }

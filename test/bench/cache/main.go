@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
-	"text/tabwriter"
+
+	"github.com/tfgate/tfgate/test/bench/internal/report"
 )
 
 func main() {
@@ -21,7 +21,7 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var (
-		r   report
+		r   report.Report
 		err error
 	)
 	switch *only {
@@ -37,59 +37,5 @@ func main() {
 		err = measurePods(ctx, max(*podRounds, 1))
 	}
 	stop()
-	if met := r.print(); err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(2)
-	} else if !met {
-		os.Exit(1)
-	}
-}
-
-// A report holds the figures that have a target.
-type report []figure
-
-type figure struct {
-	name, unit    string
-	value, target float64
-	atLeast       bool
-	unmeasured    string // why there is no value
-}
-
-func (r *report) atLeast(name string, ratio, target float64) {
-	*r = append(*r, figure{name: name, unit: "x", value: ratio, target: target, atLeast: true})
-}
-
-func (r *report) atMost(name string, value, target float64, unit string) {
-	*r = append(*r, figure{name: name, unit: unit, value: value, target: target})
-}
-
-func (r report) print() (met bool) {
-	table := newTable()
-	defer table.Flush()
-	met = true
-	for _, f := range r {
-		if f.unmeasured != "" {
-			fmt.Fprintf(table, "%s\t\t\tNOT MEASURED: %s\n", f.name, f.unmeasured)
-			continue
-		}
-		relation, ok, verdict := "at most", f.value <= f.target, "ok"
-		if f.atLeast {
-			relation, ok = "at least", f.value >= f.target
-		}
-		if !ok {
-			verdict, met = "MISS", false
-		}
-		fmt.Fprintf(table, "%s\t%.2f%s\t%s %v%[3]s\t%[6]s\n", f.name, f.value, f.unit, relation, f.target, verdict)
-	}
-	return met
-}
-
-func newTable() *tabwriter.Writer {
-	fmt.Println()
-	return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	r.Exit(err)
 }

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tfgate/tfgate/test/bench/internal/report"
 	"github.com/tfgate/tfgate/test/internal/cluster"
 	"github.com/tfgate/tfgate/test/internal/image"
 	"github.com/tfgate/tfgate/test/internal/kube"
@@ -35,7 +36,7 @@ func measurePods(ctx context.Context, rounds int) error {
 	if err := prepareCluster(ctx, node); err != nil {
 		return err
 	}
-	table := newTable()
+	table := report.Table()
 	defer table.Flush()
 	fmt.Fprintln(table, "pod running tofu init\tcreation to completion\tfaster than plain\truns")
 	var plain float64
@@ -63,9 +64,9 @@ func measurePods(ctx context.Context, rounds int) error {
 			runs = append(runs, seconds)
 		}
 		if plain == 0 {
-			plain = median(runs)
+			plain = report.Median(runs)
 		}
-		fmt.Fprintf(table, "%s\t%.1f s\t%.1fx\t%.1f\n", row.name, median(runs), plain/median(runs), runs)
+		fmt.Fprintf(table, "%s\t%.1f s\t%.1fx\t%.1f\n", row.name, report.Median(runs), plain/report.Median(runs), runs)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -13,9 +12,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
-	"github.com/tfgate/tfgate/policy"
+	"github.com/tfgate/tfgate/test/internal/cacherig"
 	"github.com/tfgate/tfgate/test/internal/tools"
 )
 
@@ -122,30 +120,15 @@ func newPod(dir string) (*pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := baselineSettings()
+	policy, err := cacherig.Baseline()
 	if err != nil {
 		return nil, err
 	}
-	if out, err := exec.Command(built, "install", filepath.Dir(p.runner), string(settings)).CombinedOutput(); err != nil {
+	if out, err := exec.Command(built, "install", filepath.Dir(p.runner), `{"version":1,`+policy+`}`).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("installing the runner: %w\n%s", err, out)
 	}
 	p.env = []string{"PATH=" + filepath.Join(dir, "image") + ":/usr/bin:/bin", "HOME=" + dir, "CHECKPOINT_DISABLE=1", "TF_CLI_CONFIG_FILE=" + os.DevNull}
 	return p, nil
-}
-
-func baselineSettings() ([]byte, error) {
-	set, err := policy.Compile(policy.Config{})
-	if err != nil {
-		return nil, err
-	}
-	baseline, err := set.Select("baseline", "default", time.Now())
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(struct {
-		Version int             `json:"version"`
-		Policy  json.RawMessage `json:"policy"`
-	}{1, baseline.Encode()})
 }
 
 func (p *pod) command(argv []string, wrapped bool) *exec.Cmd {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
+
+	"github.com/tfgate/tfgate/test/bench/internal/lab"
 )
 
 type memory struct{ cli, runners float64 }
@@ -45,33 +45,16 @@ func (p *pod) memory(argv []string) (use memory, err error) {
 // memory once, so its pages are counted for the process that has the most of them.
 func (p *pod) measure(root int) (use memory, err error) {
 	var shared float64
-	for queue := []string{strconv.Itoa(root)}; len(queue) > 0; queue = queue[1:] {
-		dir := "/proc/" + queue[0]
-		status, err := os.ReadFile(dir + "/status")
-		if err != nil {
-			return use, err
-		}
-		peak, file := megabytes(status, "VmHWM:"), megabytes(status, "RssFile:")
-		if exe, _ := os.Readlink(dir + "/exe"); exe == p.runner {
+	for _, pid := range lab.Family(root) {
+		peak, file := lab.Megabytes(pid, "VmHWM"), lab.Megabytes(pid, "RssFile")
+		if exe, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)); exe == p.runner {
 			use.runners, shared = use.runners+peak-file, max(shared, file)
 		} else {
 			use.cli = max(use.cli, peak)
-		}
-		lists, _ := filepath.Glob(dir + "/task/*/children")
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			queue = append(queue, strings.Fields(string(children))...)
 		}
 	}
 	if use.runners += shared; use.runners == 0 || use.cli == 0 {
 		return use, errors.New("the runner or the CLI was not found in /proc")
 	}
 	return use, nil
-}
-
-func megabytes(status []byte, field string) float64 {
-	_, rest, _ := strings.Cut(string(status), field)
-	var kibibytes float64
-	_, _ = fmt.Sscan(rest, &kibibytes) // measure refuses a total of 0
-	return kibibytes * 1024 / 1e6
 }

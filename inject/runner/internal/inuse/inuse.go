@@ -27,10 +27,10 @@ type Set map[string]bool
 
 // AddText adds every word of a text, as it stands and with its escapes undone.
 func (s Set) AddText(text []byte) error {
-	if bytes.Contains(text, []byte(`\u`)) || bytes.Contains(text, []byte(`\U`)) {
-		escape := regexp.MustCompile(`\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}`)
+	if bytes.Contains(text, []byte(`\`)) {
+		escape := regexp.MustCompile(`\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)`)
 		s.addWords(escape.ReplaceAllFunc(text, func(code []byte) []byte {
-			char, _ := strconv.ParseUint(string(code[2:]), 16, 31)
+			char, _ := strconv.ParseUint(string(code[2:]), 16, 31) // any other escape parts two words, as a zero does
 			return []byte(string(rune(char)))
 		}))
 	}

@@ -1,0 +1,135 @@
+package broker
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/tfgate/tfgate/inject/internal/plugin"
+	"github.com/tfgate/tfgate/inject/internal/schema"
+	"github.com/tfgate/tfgate/inject/runner/internal/proc"
+)
+
+// The real CLIs and providers are in test/cache. This stand-in for both lets a test look inside the broker's process.
+func TestMain(m *testing.M) {
+	if dir := os.Getenv("PLUGIN_UNIX_SOCKET_DIR"); os.Getenv("BE_A_PROVIDER") != "" {
+		serveOwnPid(filepath.Join(dir, strconv.Itoa(os.Getpid())))
+	}
+	goleak.VerifyTestMain(m)
+}
+
+var methods = plugin.MethodsOf(6)
+
+// serveOwnPid answers each call with its process and its configuration.
+func serveOwnPid(socket string) {
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		panic(err)
+	}
+	os.Stdout.WriteString("1|6|unix|" + socket + "|grpc|\n")
+	configured := make(chan string, 1)
+	configured <- ""
+	panic((&http.Server{Protocols: plugin.Protocols(), Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request, _ := plugin.ReadMessage(r.Body)
+		config := <-configured
+		if r.URL.Path == methods.Configure {
+			config = string(request)
+		}
+		switch configured <- config; r.URL.Path {
+		case plugin.Shutdown:
+			os.Exit(0)
+		case methods.Schema, methods.Identities, plugin.Stdio:
+			reply{w}.send(nil)
+		default:
+			reply{w}.send([]byte(config + " " + strconv.Itoa(os.Getpid())))
+		}
+	})}).Serve(listener))
+}
+
+type run struct {
+	*testing.T
+	*Broker
+}
+
+func start(t *testing.T, reaper *proc.Reaper, started func(int)) run {
+	self, _ := os.Executable()
+	sockets, err := os.MkdirTemp("", "s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
+	b, err := Start(t.Context(), Options{
+		Reaper: reaper, Process: proc.Spec{Env: []string{"BE_A_PROVIDER=1", "GORACE=atexit_sleep_ms=0"}, OwnGroup: true}, SocketDir: sockets, Started: started, Stderr: io.Discard,
+		InUse: func(context.Context) func(string) bool { return nil },
+	}, []Provider{{Program: self, Cached: func() *schema.Schema { return nil }, Keep: func(schema.Schema) {}, Demand: Demand{true, 1, 2}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.Serve(os.Getpid())
+	return run{t, b}
+}
+
+func (r run) instance() (call func(method, request string) string, hangUp func()) {
+	c, err := plugin.Dial(r.Context(), plugin.Greeting{Protocol: 6, Socket: r.pools[0].listener.Addr().String()})
+	if err != nil {
+		r.Fatal(err)
+	}
+	return func(method, request string) string {
+		answer, err := c.Call(r.Context(), method, []byte(request))
+		if err != nil {
+			r.Fatalf("%s: %v", method, err)
+		}
+		return string(answer)
+	}, c.Close
+}
+
+func TestRunsLeaveNoGoroutineDescriptorOrProcess(t *testing.T) {
+	reaper := proc.NewReaper()
+	defer reaper.Close()
+	pids := make(chan int, 1000)
+	once := func() int {
+		r := start(t, reaper, func(pid int) { pids <- pid })
+		call, hangUp := r.instance()
+		call(methods.Schema, "")
+		call(methods.Configure, "a")
+		hangUp()
+		r.Close(false)
+		descriptors, _ := os.ReadDir("/proc/self/fd")
+		return len(descriptors)
+	}
+	first, last := once(), 0
+	for range 20 {
+		last = once()
+	}
+	if last > first+2 { // the two ends of a connection close in the background
+		t.Errorf("there were %d descriptors, and now there are %d", first, last)
+	}
+	for len(pids) > 0 {
+		if pid := <-pids; proc.GroupExists(pid) {
+			t.Errorf("process %d is still there", pid)
+		}
+	}
+}
+
+func TestARetiredInstanceComesBackWithItsConfiguration(t *testing.T) {
+	reaper := proc.NewReaper()
+	defer reaper.Close()
+	r := start(t, reaper, func(int) {})
+	defer r.Close(false)
+	planner, _ := r.instance()
+	applier, _ := r.instance()
+	planner(methods.Configure, "east")
+	before := planner(methods.Read, "")
+	applier(methods.Configure, "west")
+	applier(methods.Apply, "")
+	if after := planner(methods.Read, ""); after == before || after[:5] != "east " {
+		t.Errorf("the instance was served by %q, and then by %q", before, after)
+	}
+}

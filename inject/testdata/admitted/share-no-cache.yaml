@@ -1,0 +1,74 @@
+metadata:
+  name: run
+  annotations:
+    tfgate.dev/providers: "{share: true, cache: false}"
+spec:
+  restartPolicy: Never
+  containers:
+    - {name: cli, image: tools:1, command: [tofu, plan]}
+--- # result
+# warn: tfgate.dev/providers.share: only providers from the cache can be shared, and the cache is off; set cache to true
+# container "cli" runs the CLI: its command line calls tofu
+# phase plan, from the command line
+# provider cache: off
+# policy: baseline
+metadata:
+  annotations:
+    tfgate.dev/last-applied: '{"version":1,"phase":"plan","containers":["cli"],"policy":"baseline","digest":"sha256:375a00034b5741537ab7636b2c8622f812aa033908bc8b69ad11bd75c4954cab"}'
+    tfgate.dev/providers: '{share: true, cache: false}'
+  name: run
+spec:
+  containers:
+  - command:
+    - /.tfgate/bin/tfgate-runner
+    - run
+    - --
+    - tofu
+    - plan
+    image: tools:1
+    name: cli
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+      readOnly: true
+    - mountPath: /.tfgate/run
+      name: tfgate-run
+  imagePullSecrets:
+  - name: tfgate-pull
+  initContainers:
+  - args:
+    - '{"version":1,"phase":"plan","policy":{"version":1,"name":"baseline"}}'
+    command:
+    - /tfgate-runner
+    - install
+    - /.tfgate/bin
+    image: registry.example.com/tfgate:v1
+    imagePullPolicy: IfNotPresent
+    name: tfgate-init
+    resources:
+      limits:
+        cpu: "1"
+        memory: 128Mi
+      requests:
+        cpu: 10m
+        memory: 32Mi
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop:
+        - ALL
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    terminationMessagePolicy: FallbackToLogsOnError
+    volumeMounts:
+    - mountPath: /.tfgate/bin
+      name: tfgate-bin
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 300
+  volumes:
+  - emptyDir: {}
+    name: tfgate-bin
+  - emptyDir: {}
+    name: tfgate-run

@@ -1,0 +1,46 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/tfgate/tfgate/test/internal/probe"
+)
+
+func TestTheNodeMakesSchemasOutOfTheProvidersReach(t *testing.T) {
+	archive, err := probe.Archive("nosy")
+	if err != nil {
+		t.Fatal(err)
+	}
+	node.Registry.Publish("acme/nosy", "1.0.0", archive)
+	reconfigure(t, platformConfig+"cache: {store: node}", "node-store")
+	team := newTenant(t, nil)
+	team.module(`
+terraform {
+  required_providers {
+    nosy = { source = "acme/nosy" }
+  }
+}
+resource "nosy_thing" "r" { name = "x" }`)
+	run := func(line string) string {
+		logs := team.succeed(executorPod(map[string]string{"tfgate.dev/providers": "share: true"}, line))
+		if strings.Contains(logs, "without shared") {
+			t.Errorf("the providers were not shared:\n%s", logs)
+		}
+		return logs
+	}
+	run("tofu init")
+	// The verdict would differ if the child that the provider's first run left behind had been there for its second.
+	team.await(func() error {
+		logs, err := node.Kubectl(context.Background(), "", "logs", "-n", "tfgate-node", "daemonset/tfgate-node-store", "-c", "store")
+		if err == nil && !strings.Contains(logs, "verdict=same") {
+			err = errors.New(logs)
+		}
+		return err
+	})
+	inOrder(t, run("tofu init && tofu providers schema -json && tofu apply -auto-approve"),
+		"user 65532; processes 2; network operation not permitted; desk operation not permitted; store read-only file system; "+
+			"worker permission denied; secrets no such file or directory", "1 added")
+}
