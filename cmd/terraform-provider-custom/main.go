@@ -14,10 +14,9 @@ import (
 )
 
 const usage = `This is the provider ` + provider.Address + ` ` + provider.Version + `, which Terraform or OpenTofu starts.
+To copy it to where both find it, or into the filesystem mirror FOLDER:
 
-  terraform-provider-custom install [FOLDER]
-
-copies it to where both find it, or into the filesystem mirror FOLDER.`
+  terraform-provider-custom install [FOLDER]`
 
 const installed = `Installed %[1]s %[2]s in %[3]s.
 If that folder is your own choice, or your CLI configuration has a provider_installation block, put this in the block:

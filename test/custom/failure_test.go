@@ -186,7 +186,11 @@ func TestMovedOrMissingHandler(t *testing.T) {
 		equal(m, "resources in the state", len(m.state()), 2)
 
 		m.write("last.sh", scripted)
-		m.write("main.tf", header+`provider "custom" { handlers = { thing = "./last.sh" } }`)
+		const block = `provider "custom" { handlers = { thing = "./last.sh" } }`
+		configure("moved.sh", block)
+		m.has(m.ok("plan"), "This handler is not used", "No changes.")
+		m.write("main.tf", header+block)
+		m.answers("delete", `{"gone": true}`)
 		m.has(m.ok("apply"), "2 destroyed")
 		equal(m, "deletes", len(m.requests("delete")), 2)
 	})

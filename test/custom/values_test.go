@@ -214,6 +214,25 @@ func TestOnlyPropertiesReachTheHandler(t *testing.T) {
 	})
 }
 
+func TestIgnoreChangesReachesIntoProperties(t *testing.T) {
+	withBoth(t, func(m *module) {
+		m.thing("properties = { spec = { replicas = 1, image = \"a\" } }\nlifecycle { ignore_changes = [properties.spec.replicas] }")
+		m.ok("apply")
+		m.answers("read", `{"properties": {"spec": {"replicas": 7, "image": "b"}}}`)
+		m.ok("apply")
+		m.has(m.requests("update")[0], `"properties":{"spec":{"image":"a","replicas":7}}`)
+	})
+}
+
+func TestUnknownReplacementListStopsThePlan(t *testing.T) {
+	t.Parallel()
+	m := scriptedModule(t, "tofu")
+	m.thing("properties = { a = 1 }")
+	m.ok("apply")
+	m.thing("properties = { a = 2 }\nreplace_on_change = [terraform_data.later.output]", `resource "terraform_data" "later" { input = "properties.a" }`)
+	m.has(m.fails("plan"), "replace_on_change is not known")
+}
+
 func TestBadConfiguration(t *testing.T) {
 	withBoth(t, func(m *module) {
 		m.thing(`properties = { n = 1 / 0 }

@@ -69,7 +69,7 @@ func TestCustomResourceShowsAndRestoresALiveEdit(t *testing.T) {
 	}
 
 	tenant.kubectl("", "patch", "hpa/web", "--field-manager=kubectl-edit", "-p", `{"spec": {"maxReplicas": 50}}`)
-	inOrder(t, drift(1), "spec.maxReplicas", "50", "kubectl-edit")
+	inOrder(t, drift(1), "spec.maxReplicas: changed by kubectl-edit: applied 5, live 50")
 	logs := run(`{ tofu plan -detailed-exitcode; echo "plan: $?"; } && tofu apply -auto-approve && tofu plan -detailed-exitcode`)
 	inOrder(t, logs, "~ spec = { ~ maxReplicas = 50 -> 5 # (3 unchanged attributes hidden) }", "plan: 2", "0 added, 1 changed, 0 destroyed", "No changes.")
 	if got := tenant.kubectl("", "get", "hpa/web", "-o", "jsonpath={.spec.maxReplicas}"); got != "5" {
