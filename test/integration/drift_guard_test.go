@@ -23,7 +23,7 @@ func (t tenant) guardEvents() string {
 // passes runs a command that must get neither a refusal nor a warning.
 func (t tenant) passes(stdin, command string, last ...string) {
 	t.Helper()
-	t.lacks(t.admitted(stdin, command, last...), "is managed")
+	t.lacks(t.admitted(stdin, command, last...), "is managed", "guard lifted")
 }
 
 func TestGuard(t *testing.T) {
@@ -43,6 +43,7 @@ func TestGuard(t *testing.T) {
 	for _, apply := range []string{"apply", "apply --server-side"} {
 		t.Run("denies after "+apply, func(t *testing.T) { guardDenies(newTenant(t, nil), apply) })
 	}
+	t.Run("a label added by hand", guardCanBeLiftedByHand)
 	t.Run("tools that update", guardKnowsToolsThatUpdate)
 	t.Run("controllers and autoscalers pass", guardLetsControllersPass)
 	t.Run("another API version", guardSeesOtherVersions)
@@ -117,6 +118,16 @@ func guardDenies(t tenant, apply string) {
 	t.passes("", "scale deploy/web --replicas 5")
 	t.passes(driftDeployment, apply+" --force-conflicts="+fmt.Sprint(apply != "apply")+" -f -")
 	t.passes("", "set image deploy/web web=web:2")
+}
+
+func guardCanBeLiftedByHand(t *testing.T) {
+	tenant := newTenant(t, nil)
+	tenant.admitted(driftDeployment, "apply -f -")
+	tenant.admitted("", "label deploy/web tfgate.dev/managed=deny")
+	tenant.drifted("", "deploy")
+	tenant.refused("spec.replicas", "", "patch deploy/web -p", `{"metadata":{"labels":{"tfgate.dev/managed":null}},"spec":{"replicas":3}}`)
+	contains(t, tenant.admitted("", "label deploy/web tfgate.dev/managed-"), "has had its guard lifted")
+	contains(t, tenant.guardEvents(), "GuardLifted: admin removed")
 }
 
 // Helm 3 and Terraform's provider name no manager: the server takes one from the User-Agent.

@@ -148,7 +148,7 @@ func TestDriftComparesThreeWays(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "web.yaml"), []byte(newer), 0o600))
 	check(t, os.WriteFile(filepath.Join(dir, "more.yml"), []byte(driftSecret+"---\n{apiVersion: example.com/v1, kind: Absent, metadata: {name: a}}"), 0o600))
 	tenant.drifted("", "-f "+dir,
-		"missing: it is in the manifest, and not in the cluster",
+		"missing: the server has no kind Absent in example.com/v1",
 		`metadata.labels.team: unapplied: not in the manifest, live "shop"`,
 		`metadata.labels.tier: unapplied: manifest "one"`,
 		"spec.replicas: changed by kubectl-edit: manifest 4, applied 2, live 3",
@@ -369,7 +369,7 @@ func TestDriftOfInjection(t *testing.T) {
 	pod := func(name, annotations string) string {
 		return strings.Replace(object("Pod", annotations), "name: run", "name: "+name, 1) + "---\n"
 	}
-	tenant.admitted(pod("plain", "")+pod("kept", injectMe)+pod("out", `tfgate.dev/inject: "false"`)+pod("done", injectMe), "create -f -")
+	tenant.admitted(pod("plain", "")+pod("kept", `tfgate.dev/hooks: "[{name: first, when: pre-start, command: [x]}]", tfgate.dev/volumes: "{volumes: [{name: s, secret: {secretName: s}}], volumeMounts: [{name: s, mountPath: /s}]}"`)+pod("out", `tfgate.dev/inject: "false"`)+pod("done", injectMe), "create -f -")
 	tenant.admitted("", "patch pod/done --subresource status -p", `{"status":{"phase":"Succeeded"}}`)
 	tenant.drifted("", "pods")
 	tenant.drifted("", "pod/kept")
@@ -383,7 +383,7 @@ func TestDriftOfInjection(t *testing.T) {
 		"injection stale: tfgate's image, or the content of a hook, volume, provider setting or policy, has changed")
 	before := tenant.admitted("", "get pods -o yaml")
 	tenant.drifted("", "pods --fix "+config("mandatory: [{hooks: [{name: audit, when: pre-apply, command: [x]}]}]"),
-		`injection stale: hooks: has none, would get ["audit"]`,
+		`injection stale: hooks: has ["first"], would get ["audit","first"]`,
 		"injection missing: it is an executor, and was admitted without tfgate")
 	if after := tenant.admitted("", "get pods -o yaml"); after != before {
 		t.Errorf("a pod was touched:\n%s", cmp.Diff(before, after))

@@ -59,6 +59,9 @@ type edit struct {
 	object metav1.PartialObjectMetadata // as it was
 	fields []drift.Field
 	user   string
+	// lifted is set when a label that was added by hand is weakened by hand. Refusing that would leave no way to
+	// take it off, since an apply removes only what it added.
+	lifted bool
 }
 
 // Handle judges an update of an object, or of its scale.
@@ -67,11 +70,11 @@ func (g *Guard) Handle(ctx context.Context, req admission.Request) admission.Res
 	if err != nil {
 		g.log.Warn("the guard let an update pass unchecked", "resource", req.Resource.Resource, "namespace", req.Namespace, "name", req.Name, "error", err.Error())
 	}
-	if len(e.fields) == 0 {
+	if len(e.fields) == 0 && !e.lifted {
 		return admission.Allowed("")
 	}
 	// The stored label decides, so that one request can't lift the guard and edit too.
-	refused := e.object.Labels[label] == "deny"
+	refused := strength(&e.object) == denies && !e.lifted
 	if req.DryRun == nil || !*req.DryRun {
 		g.leaveEvent(ctx, &e, refused)
 	}
@@ -101,7 +104,7 @@ func (g *Guard) judge(ctx context.Context, req *admission.Request) (e edit, err 
 	if json.Unmarshal(u.Old, &e.object) != nil {
 		return e, errors.New("the stored object can't be read")
 	}
-	if value, guarded := e.object.Labels[label]; !guarded || value == "false" {
+	if strength(&e.object) == off {
 		return e, nil
 	}
 	if u.Kind = schema.FromAPIVersionAndKind(e.object.APIVersion, e.object.Kind); scaling {
@@ -112,7 +115,27 @@ func (g *Guard) judge(ctx context.Context, req *admission.Request) (e edit, err 
 	if byHand || !isProgram(e.user) {
 		e.fields = fields
 	}
+	var updated metav1.PartialObjectMetadata
+	if byHand && len(fields) == 0 && u.Manager != "kubectl" && json.Unmarshal(u.New, &updated) == nil { // plain kubectl is a server-side apply
+		e.lifted = strength(&updated) < strength(&e.object)
+	}
 	return e, err
+}
+
+const (
+	off = iota
+	warns
+	denies
+)
+
+func strength(object *metav1.PartialObjectMetadata) int {
+	switch value, labelled := object.Labels[label]; {
+	case !labelled || value == "false":
+		return off
+	case value == "deny":
+		return denies
+	}
+	return warns
 }
 
 // isProgram reports whether a user is a service account or a part of Kubernetes. k3s and OpenShift call their

@@ -42,6 +42,9 @@ func (e *edit) title() string { return printable(e.object.Kind + "/" + e.object.
 func printable(text string) string { return policy.Finding{Message: text}.String() }
 
 func (e *edit) warnings() []string {
+	if e.lifted {
+		return []string{e.title() + " has had its guard lifted; put the label " + label + " in its source, where it is guarded too"}
+	}
 	return append([]string{e.title() + " is managed, and now differs from what was applied; change its source too"}, e.lines(maxWarnings)...)
 }
 
@@ -59,6 +62,9 @@ func (g *Guard) leaveEvent(ctx context.Context, e *edit, refused bool) {
 	}
 	o, now := &e.object, metav1.Now()
 	message := fmt.Sprintf("%s %s applied fields: %s", printable(e.user), verb, strings.Join(e.lines(maxEvent), "; "))
+	if e.lifted {
+		reason, message = "GuardLifted", printable(e.user)+" removed or weakened the label "+label
+	}
 	namespace := cmp.Or(o.Namespace, metav1.NamespaceDefault)
 	_, err := g.cluster.CoreV1().Events(namespace).Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("tfgate.%.12x", sha256.Sum256([]byte(string(o.UID)+o.ResourceVersion+message)))},

@@ -123,9 +123,9 @@ func (s *scanner) record(f finding) {
 	}
 }
 
-func (s *scanner) missing(kind schema.GroupVersionKind, k key) {
+func (s *scanner) missing(kind schema.GroupVersionKind, k key, why string) {
 	o := newObject(kind, k)
-	o.Basis, o.Missing = drift.Manifest, true
+	o.Basis, o.Missing, o.whyMissing = drift.Manifest, true, why
 	s.record(finding{Object: o})
 }
 

@@ -152,7 +152,7 @@ func (s *scanner) planManifests(planned *batches, targets []*target) error {
 		case !served && (known || s.catalog.Failed[kind.GroupVersion()] != nil):
 			s.unchecked(title(kind, k), cmp.Or(s.catalog.Failed[kind.GroupVersion()], fmt.Errorf("the server does not serve %s; bring the manifest up to date", kind.GroupVersion())))
 		case !served:
-			s.missing(kind, k)
+			s.missing(kind, k, fmt.Sprintf("the server has no kind %s in %s", kind.Kind, kind.GroupVersion()))
 		case !r.Namespaced:
 			planned.add(r, key{name: k.name}, wish{manifest: o.JSON}, false)
 		case s.NamespaceGiven && k.namespace != "" && k.namespace != s.Namespace:

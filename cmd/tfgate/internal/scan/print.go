@@ -56,7 +56,7 @@ func (r *Report) WriteText(w io.Writer, fixing bool) error {
 func (o *Object) details(fixing bool) []string {
 	var lines []string
 	if o.Missing {
-		lines = append(lines, "missing: it is in the manifest, and not in the cluster")
+		lines = append(lines, "missing: "+o.whyMissing)
 	}
 	fixed := slices.Sorted(slices.Values(o.Fixed))
 	for _, f := range o.Fields {

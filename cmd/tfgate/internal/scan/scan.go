@@ -170,7 +170,7 @@ func (s *scanner) notRead(b *batch, k key, err error) {
 		}
 	case b.again: // it was deleted in between
 	case w.manifest != nil:
-		s.missing(b.resource.GroupVersionKind, k)
+		s.missing(b.resource.GroupVersionKind, k, "it is in the manifest, and not in the cluster")
 	default:
 		s.unchecked(title(b.resource.GroupVersionKind, k), errors.New("it does not exist"))
 	}

@@ -117,7 +117,7 @@ func (w *walker) members(n *schema.Node, want, applied, live map[string]any) {
 	for name := range want {
 		visit(name)
 	}
-	if w.edited || w.hasManifest || w.path.AtomicAt() >= 0 {
+	if w.edited || w.hasManifest || w.unkeyedAt() >= 0 {
 		for name := range live {
 			if _, seen := want[name]; !seen {
 				visit(name)
@@ -194,7 +194,7 @@ func (w *walker) isCustomSpec() bool {
 // extra looks at a live member that was never asked for.
 func (w *walker) extra(parent *schema.Node, siblings map[string]any, name string) {
 	if !w.edited {
-		w.leaveOver(w.path.AtomicAt())
+		w.leaveOver(w.unkeyedAt())
 		return
 	}
 	n, live := parent.Member(name), siblings[name]
@@ -241,16 +241,21 @@ func (w *walker) add(live any, by *owner.Entry) {
 
 // spare notes a live field that no person wrote.
 func (w *walker) spare() {
-	if at := w.path.AtomicAt(); at >= 0 {
+	if at := w.unkeyedAt(); at >= 0 {
 		w.leaveOver(at)
 	} else if w.object.find(func(e *owner.Entry) bool { return e.Fields().At(w.path) != nil }) != nil {
 		w.spared++
 	}
 }
 
+// unkeyedAt returns the number of steps to the outermost unkeyed list around the field, or -1. Such a list is put back
+// whole, or an item could end up half one thing and half another.
+func (w *walker) unkeyedAt() int {
+	return slices.IndexFunc(w.path, func(s field.Step) bool { return s.Kind == field.Position })
+}
+
 func (w *walker) leaveOver(scope int) {
-	inAtomicMap := scope >= 0 && scope < len(w.path)-1 && w.path[scope].Kind == field.Member
-	if scope >= 0 && !inAtomicMap && !w.isIgnored() {
+	if scope >= 0 && !w.isIgnored() {
 		w.leftovers = append(w.leftovers, leftover{slices.Clone(w.path), scope})
 	}
 }
