@@ -108,6 +108,16 @@ func TestHandlerDoesNotOutliveAKilledProvider(t *testing.T) {
 	m.awaitEnd(child)
 }
 
+func TestNohupHoldsForHandlers(t *testing.T) {
+	t.Parallel()
+	m := scriptedModule(t, "tofu")
+	m.thing("")
+	m.write("create.sh", `kill -HUP $PPID $$; echo '{"id": "one"}'`)
+	m.write("nohup.sh", "#!/bin/sh\nexec nohup '"+m.cli+"' \"$@\"\n")
+	m.cli = "./nohup.sh"
+	m.has(m.ok("apply"), "1 added")
+}
+
 func TestFailedUpdateOrDeleteLosesNothing(t *testing.T) {
 	withBoth(t, func(m *module) {
 		m.answers("create", `{"id": "one", "outputs": {"url": "u"}, "sensitive_outputs": {"key": "first", "other": "kept"}}`)

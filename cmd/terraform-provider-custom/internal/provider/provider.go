@@ -34,7 +34,11 @@ const grace = 10 * time.Second
 func Serve(watchdog handler.Command) error {
 	// A signal to the CLI's whole process group must not end this process before it has passed on the ids
 	// that its handlers reported.
-	stopping, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	stopping, cancel := signal.NotifyContext(context.Background(), signals...)
 	defer cancel()
 	p := &custom{runner: &handler.Runner{Grace: grace, Watchdog: handler.Watchdog{Command: watchdog}}, stopping: stopping, handlers: value.Unknown}
 	defer p.runner.Watchdog.Close()
