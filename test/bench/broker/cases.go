@@ -91,9 +91,7 @@ func (b bench) aws() error {
 func (b bench) remote() error {
 	backend, stop := cacherig.StartBackend()
 	defer stop()
-	logs := startLogs()
-	defer logs.Close()
-	module := needsAWS + backend + awsProvider("us-east-1", fmt.Sprintf("endpoints { logs = %q }", logs.URL)) + `
+	module := needsAWS + backend + awsProvider("us-east-1", "") + `
 resource "aws_cloudwatch_log_group" "g" {
   count = 3
   name  = "group-${count.index}"

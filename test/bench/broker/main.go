@@ -43,11 +43,14 @@ func measure(ctx context.Context, r *report.Report) error {
 		return err
 	}
 	defer l.Close()
+	logs := startLogs()
+	defer logs.Close()
 	for name := range strings.SplitSeq(*clis, ",") {
 		c, err := l.CLI(name)
 		if err != nil {
 			return err
 		}
+		c.Env = []string{"AWS_ENDPOINT_URL=" + logs.URL}
 		// With required, a run that fell back on a download would fail rather than be measured.
 		b := bench{CLI: c, report: r, settings: `"cache":{"required":true},"share":{},` + policy}
 		for _, one := range []struct {

@@ -30,7 +30,7 @@ func (p *pool) newInstance() *instance {
 	return i
 }
 
-// begin returns the process for a call, which must be followed by finish. request is that of a call that sets the instance up.
+// begin returns the process for a call, which must be followed by finish. request is needed only for Configure.
 func (i *instance) begin(ctx context.Context, method string, request []byte) (*plugin.Client, error) {
 	p := i.pool
 	if method == p.methods.Apply {
@@ -46,10 +46,7 @@ func (i *instance) begin(ctx context.Context, method string, request []byte) (*p
 	if i.own == nil && (i.configured || method == p.methods.Configure) {
 		err = i.adopt(p.take())
 	}
-	switch method {
-	case p.methods.ValidateConfig:
-		i.validation = request
-	case p.methods.Configure:
+	if method == p.methods.Configure {
 		i.configuration, i.configured = request, true
 	}
 	r := i.own
@@ -57,8 +54,7 @@ func (i *instance) begin(ctx context.Context, method string, request []byte) (*p
 	if err != nil {
 		return nil, err
 	} else if r == nil {
-		_, _ = p.described() // the common process has had its schema call, if it needs one
-		r = p.common()
+		return p.unconfigured(ctx)
 	}
 	return r.connect(ctx)
 }
@@ -69,10 +65,38 @@ func (i *instance) finish() {
 	i.calls--
 }
 
-// adopt gives the instance a process, which first hears what the instance has been told so far.
+// validate checks a provider block for an instance that is not configured, and reports false for any other. The CLI asks in
+// each of its walks, and the AWS provider takes from a tenth of a second to two seconds to give the same answer again.
+func (i *instance) validate(ctx context.Context, request []byte) (answer []byte, ok bool) {
+	p := i.pool
+	i.mu.Lock()
+	configured := i.configured
+	i.validation = request
+	i.mu.Unlock()
+	if configured {
+		return nil, false
+	}
+	p.mu.Lock()
+	ask := p.validations[string(request)]
+	if ask == nil {
+		ask = sync.OnceValues(func() ([]byte, error) {
+			c, err := p.unconfigured(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return c.Call(ctx, c.ValidateConfig, request)
+		})
+		p.validations[string(request)] = ask
+	}
+	p.mu.Unlock()
+	answer, err := ask()
+	return answer, err == nil
+}
+
+// adopt gives the instance a process. One that may set itself up in earlier calls hears of those first.
 func (i *instance) adopt(s spare) error {
 	c, err := s.ready()
-	if err == nil && i.validation != nil {
+	if d, _ := i.pool.described(); err == nil && i.validation != nil && !d.optional {
 		_, err = c.Call(s.life, c.ValidateConfig, i.validation)
 	}
 	s.configured.Store(true)

@@ -35,6 +35,8 @@ type pool struct {
 	spares    []spare
 	refills   int
 	instances []*instance
+	// validations are the answers to provider blocks, by request.
+	validations map[string]func() ([]byte, error)
 }
 
 // A spare is a process that has had no call from the CLI. ready returns once it can be configured.
@@ -45,6 +47,7 @@ type spare struct {
 
 func newPool(b *Broker, spec Provider) *pool {
 	p := &pool{Broker: b, Provider: spec, stdio: make(chan []byte), refills: spec.Instances * (spec.Rounds - 1)}
+	p.validations = map[string]func() ([]byte, error){}
 	p.common = sync.OnceValue(p.start)
 	p.described = sync.OnceValues(p.describe)
 	p.answers = sync.OnceValues(p.trim)
@@ -74,9 +77,19 @@ func (p *pool) open(ctx context.Context) (err error) {
 		p.spares = append(p.spares, p.prepare(r))
 	}
 	if p.Validates {
-		p.work.Go(func() { _, _ = p.described() }) // whoever needs it hears of a failure
+		p.work.Go(func() {
+			if c, err := p.unconfigured(p.life); err == nil { // whoever needs it hears of a failure
+				warm(p.life, c)
+			}
+		})
 	}
 	return p.listen()
+}
+
+// unconfigured returns the common process, once it has had its schema call if it needs one.
+func (p *pool) unconfigured(ctx context.Context) (*plugin.Client, error) {
+	_, _ = p.described()
+	return p.common().connect(ctx)
 }
 
 // prepare makes the schema call that a process needs before any other, if it is of that kind.
@@ -88,12 +101,17 @@ func (p *pool) prepare(r *process) spare {
 		}
 		if d, _ := p.described(); !d.optional {
 			_, err = c.Call(r.life, c.Schema, nil)
+		} else {
+			p.work.Go(func() { warm(r.life, c) })
 		}
 		return c, err
 	})}
 	p.work.Go(func() { _, _ = s.ready() }) // whoever takes it hears of a failure
 	return s
 }
+
+// warm has a provider index its types, which it would otherwise do while the CLI waits.
+func warm(ctx context.Context, c *plugin.Client) { _, _ = c.Call(ctx, c.Metadata, nil) }
 
 // take returns a process for one instance to keep.
 func (p *pool) take() spare {

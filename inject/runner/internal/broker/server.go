@@ -125,6 +125,12 @@ func (p *pool) forward(out reply, r *http.Request) {
 		body = &framed
 	}
 	i := r.Context().Value(instanceKey{}).(*instance)
+	if method == p.methods.ValidateConfig {
+		if answer, ok := i.validate(r.Context(), request); ok {
+			out.send(answer)
+			return
+		}
+	}
 	c, err := i.begin(r.Context(), method, request)
 	defer i.finish()
 	if err != nil {

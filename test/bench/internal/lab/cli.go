@@ -18,7 +18,9 @@ const LockName = ".terraform.lock.hcl"
 // A CLI is one of the CLIs, with its own caches of each kind.
 type CLI struct {
 	*Lab
-	Name          string
+	Name string
+	// Env is added for every command.
+	Env           []string
 	program, home string
 	terragrunt    string
 }
@@ -95,6 +97,6 @@ func (c *CLI) Command(way Way, args ...string) *exec.Cmd {
 		"HOME=" + c.home, "PATH=" + filepath.Dir(c.program), "TMPDIR=" + c.home, "CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=-no-color",
 		"HTTPS_PROXY=" + c.upstream.Proxy, "HTTP_PROXY=" + c.upstream.Proxy, "SSL_CERT_FILE=" + c.Path("roots.pem"),
 		"AWS_ACCESS_KEY_ID=fake", "AWS_SECRET_ACCESS_KEY=fake", "AWS_EC2_METADATA_DISABLED=true",
-	}, way.Env...)
+	}, slices.Concat(c.Env, way.Env)...)
 	return cmd
 }
