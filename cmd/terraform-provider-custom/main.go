@@ -13,7 +13,7 @@ import (
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/provider"
 )
 
-const usage = `This is the provider ` + provider.Address + ` ` + provider.Version + `, which Terraform or OpenTofu starts.
+const usage = `terraform-provider-custom is the provider ` + provider.Address + ` ` + provider.Version + `, which Terraform or OpenTofu starts.
 To copy it to where both find it, or into the filesystem mirror FOLDER:
 
   terraform-provider-custom install [FOLDER]`
