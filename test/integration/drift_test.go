@@ -111,6 +111,14 @@ func TestDriftTakesAnApplyOverAnotherToolForAnEdit(t *testing.T) {
 	tenant.drifted("", "hpa")
 }
 
+// Helm 4 applies these, and leaves them out of `helm get manifest`.
+func TestDriftAllowsForAToolsOwnMarks(t *testing.T) {
+	tenant := newTenant(t, nil)
+	tenant.admitted(strings.Replace(driftHPA, "metadata: {", "metadata: {labels: {app.kubernetes.io/managed-by: Helm, old: a}, annotations: {meta.helm.sh/release-name: web}, ", 1),
+		"apply --server-side --field-manager helm -f -")
+	tenant.drifted(driftHPA, "-f -", `metadata.labels.old: unapplied: not in the manifest, live "a"`)
+}
+
 func TestDriftPassesOverWhatWasMadeByHand(t *testing.T) {
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "create --field-manager dashboard -f -")

@@ -163,6 +163,7 @@ func (w *walker) leaf(parent, n *schema.Node, v values) {
 	}
 	switch {
 	case untouched && (!w.hasManifest || v.want != nil && v.applied != nil && w.same(n, v.want, v.applied)):
+	case untouched && v.want == nil && w.isStamp():
 	case untouched, w.complete && v.applied == nil && (by == nil || !by.Person):
 		w.report(Unapplied, v, nil)
 	case v.live == nil:

@@ -59,6 +59,20 @@ func (w *walker) isScaled(by *owner.Entry) bool {
 	return by != nil && owner.IsAutoscaler(by.Manager) || w.Autoscaled()
 }
 
+// isStamp reports whether the field is one with which a tool marks its objects as it applies them. No manifest has it.
+func (w *walker) isStamp() bool {
+	if len(w.path) != 3 || !w.path.Under("metadata") {
+		return false
+	}
+	switch prefix, name, _ := strings.Cut(w.path.Back(0), "/"); prefix {
+	case "app.kubernetes.io":
+		return (name == "managed-by" || name == "instance") && owner.IsDeployer(w.record.Applier) && w.record.Applier != owner.ClientSide
+	case "meta.helm.sh", "helm.toolkit.fluxcd.io", "kustomize.toolkit.fluxcd.io", "argocd.argoproj.io", "applyset.kubernetes.io":
+		return true
+	}
+	return false
+}
+
 // isRoutine reports whether a field changes in the ordinary life of an object. siblings are the wanted values beside it.
 func isRoutine(path field.Path, siblings map[string]any) bool {
 	name := path.Back(0)
