@@ -67,6 +67,12 @@ func (s *Server) Handle(path string, handle admission.HandlerFunc) {
 	s.mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) { s.exchange(w, r, handle) })
 }
 
+// route times the body from now. The server's ReadTimeout would time a connection's first from the handshake.
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout)) // it fails only on a closed connection
+	s.mux.ServeHTTP(w, r)
+}
+
 // Ready fails once the server has been told to stop.
 func (s *Server) Ready(*http.Request) error {
 	if s.stopping.Load() {
@@ -78,8 +84,8 @@ func (s *Server) Ready(*http.Request) error {
 // Serve answers on listener until ctx ends and the requests have died down. Requests do not end with ctx.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)) error {
 	server := &http.Server{
-		Handler: s.mux, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelInfo),
-		MaxHeaderBytes: 16 << 10, ReadTimeout: readTimeout, WriteTimeout: longestTimeout + readTimeout, IdleTimeout: idleTimeout,
+		Handler: http.HandlerFunc(s.route), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelInfo),
+		MaxHeaderBytes: 16 << 10, ReadHeaderTimeout: readTimeout, WriteTimeout: longestTimeout + readTimeout, IdleTimeout: idleTimeout,
 		ConnContext: s.open.add, ConnState: s.open.changed,
 	}
 	defer server.Close()

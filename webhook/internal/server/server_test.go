@@ -192,7 +192,7 @@ func TestSlowCallersAreDroppedAndHoldUpNoOrdinaryRequest(t *testing.T) {
 	withRig(t, func(r rig) {
 		start, ended := time.Now(), make(chan string)
 		stalled := fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", head, maxBody, strings.Repeat(" ", 2*smallBody))
-		slow := []string{"P", head, head + "Content-Length: 10\r\n\r\n{", stalled, stalled, stalled}
+		slow := []string{"P", "POST //x HTTP/1.1\r\nHost: tfgate\r\nContent-Length: 10\r\n\r\n", head, head + "Content-Length: 10\r\n\r\n{", stalled, stalled, stalled}
 		for _, request := range slow {
 			c := r.dial()
 			go func() { ended <- c.send(request) }()
@@ -234,7 +234,7 @@ func TestAnAPIServerClosesIdleConnectionsFirst(t *testing.T) {
 		c := r.dial()
 		for range 2 { // before its first request too
 			time.Sleep(100 * time.Second)
-			r.expect(c, review("", "{}"), "allowed")
+			r.expect(c, review("", `"`+strings.Repeat("a", 20_000)+`"`), "allowed") // more than comes in with the headers
 		}
 		if r.dial().send("") != "closed" {
 			r.Error("a silent connection was answered")
