@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
@@ -105,6 +106,9 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	}
 	routes.Handle("/guard", observer.Observe("guard", edits.Handle))
 
+	// A program that has controllers of its own has these already.
+	_ = metrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	_ = metrics.Registry.Register(collectors.NewGoCollector())
 	observeCertificate(certificate, metrics.Registry)
 	if err := errors.Join(
 		mgr.Add(certificate), mgr.Add(reloader),

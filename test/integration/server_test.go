@@ -82,6 +82,9 @@ func TestLogsAndMetrics(t *testing.T) {
 	if metric(t, `tfgate_admission_duration_seconds_count{stage="mutate"}`) == 0 || metric(t, "tfgate_certificate_expiry_timestamp_seconds") < float64(time.Now().Unix()) {
 		t.Error("the durations or the certificate's expiry are missing")
 	}
+	if metric(t, "process_resident_memory_bytes") == 0 || metric(t, "go_goroutines") == 0 {
+		t.Error("the process's own metrics are missing")
+	}
 	for line := range strings.Lines(replica.Log()) {
 		if !json.Valid([]byte(line)) || strings.Contains(line, "hunter2") {
 			t.Errorf("not JSON, or not discreet: %s", line)

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Route, with a stage's name after it, takes and gives an AdmissionReview. Releases that serve side by side rely on it.
+// Route is followed by a stage's name, and takes and gives an AdmissionReview. Releases that serve side by side rely on it.
 const Route = "/confirm/"
 
 const (
