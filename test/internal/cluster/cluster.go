@@ -52,6 +52,9 @@ type Cluster struct {
 
 	pid     string // of a process in the node's network and mount namespaces
 	closers []func()
+	// orders is node.sh's input, and replies its output.
+	orders  io.Writer
+	replies *bufio.Reader
 }
 
 // Available returns why this machine can't run a cluster, or nil.
@@ -187,7 +190,8 @@ func (c *Cluster) boot(ctx context.Context) error {
 		lifeline.Close()
 		_ = cmd.Wait() // the script has said on stderr what went wrong
 	})
-	if line, _ := bufio.NewReader(out).ReadString('\n'); line != "ready\n" {
+	c.orders, c.replies = lifeline, bufio.NewReader(out)
+	if line, _ := c.replies.ReadString('\n'); line != "ready\n" {
 		return errors.New("the node did not start; its last words are above")
 	}
 	pid, err := os.ReadFile(filepath.Join(c.Dir, "pid"))
@@ -220,13 +224,18 @@ func (c *Cluster) Load(ctx context.Context, tag string, spec image.Spec) error {
 	if err := writeImage(&archive, tag, spec); err != nil {
 		return err
 	}
-	socket := "/proc/" + c.pid + "/root/run/containerd/containerd.sock"
-	cmd := exec.CommandContext(ctx, "ctr", "--address", socket, "-n", "k8s.io", "images", "import", "-")
+	cmd := c.ctr(ctx, "images", "import", "-")
 	cmd.Stdin = &archive
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("loading %s: %w\n%s", tag, err, out)
 	}
 	return nil
+}
+
+// ctr returns a command for the node's own containerd.
+func (c *Cluster) ctr(ctx context.Context, args ...string) *exec.Cmd {
+	socket := "/proc/" + c.pid + "/root/run/containerd/containerd.sock"
+	return exec.CommandContext(ctx, "ctr", append([]string{"--address", socket, "-n", "k8s.io"}, args...)...)
 }
 
 func writeImage(w io.Writer, tag string, spec image.Spec) error {

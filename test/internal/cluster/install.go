@@ -114,16 +114,20 @@ func (c *Cluster) Replicas(ctx context.Context) ([]corev1.Pod, error) {
 	return pods, nil
 }
 
+// Metric returns the value of one series of a replica.
+func (c *Cluster) Metric(ctx context.Context, replica, series string) (float64, error) {
+	page, err := c.CoreV1().Pods(kube.Namespace).ProxyGet("http", replica, "8080", "/metrics", nil).DoRaw(ctx)
+	return kube.Metric(string(page), series), err
+}
+
 // reloads returns how many times each replica has taken a new configuration.
 func (c *Cluster) reloads(ctx context.Context) (map[string]float64, error) {
 	pods, err := c.Replicas(ctx)
 	counts := map[string]float64{}
 	for _, pod := range pods {
-		page, err := c.CoreV1().Pods(kube.Namespace).ProxyGet("http", pod.Name, "8080", "/metrics", nil).DoRaw(ctx)
-		if err != nil {
+		if counts[pod.Name], err = c.Metric(ctx, pod.Name, `tfgate_config_reloads_total{result="applied"}`); err != nil {
 			return nil, err
 		}
-		counts[pod.Name] = kube.Metric(string(page), `tfgate_config_reloads_total{result="applied"}`)
 	}
 	return counts, err
 }

@@ -15,7 +15,18 @@ await() {
   tail -n 5 "$STATE"/log/*.log >&2
   return 1
 }
-daemon() { { "$@" </dev/null >"$STATE/log/$1.log" 2>&1 || echo "$1 exited with $?: $(grep -m1 -A12 -E '^(panic|fatal)' "$STATE/log/$1.log")" >&2; } & }
+daemon() {
+  {
+    "$@" </dev/null >>"$STATE/log/$1.log" 2>&1 &
+    echo $! >"/run/$1.pid"
+    status=0
+    wait $! 2>/dev/null || status=$?
+    # One that was stopped on purpose no longer owns its pid file.
+    if [ $status != 0 ] && grep -qsx $! "/run/$1.pid"; then
+      echo "$1 exited with $status: $(grep -m1 -A12 -E '^(panic|fatal)' "$STATE/log/$1.log")" >&2
+    fi
+  } &
+}
 
 # The node gets a cgroup of its own in each hierarchy, so that those of its pods can be removed with it.
 make_cgroups() {
@@ -151,16 +162,30 @@ authorization: {mode: AlwaysAllow}
 END
 }
 
-node() {
-  isolate
-  configure
-  daemon containerd --config containerd.toml
-  daemon etcd --data-dir /run/etcd
+start_apiserver() {
   daemon kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$NODE_IP \
     --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv \
     --authorization-mode=RBAC --service-cluster-ip-range=10.96.0.0/16 --allow-privileged \
     --service-account-key-file=tls.key --service-account-signing-key-file=tls.key \
     --service-account-issuer=https://kubernetes.default.svc --kubelet-preferred-address-types=InternalIP
+}
+
+restart_apiserver() {
+  local pid
+  pid=$(cat /run/kube-apiserver.pid)
+  rm /run/kube-apiserver.pid
+  kill -KILL "$pid"
+  await test ! -e "/proc/$pid"
+  start_apiserver
+  await kubectl get --raw /readyz
+}
+
+node() {
+  isolate
+  configure
+  daemon containerd --config containerd.toml
+  daemon etcd --data-dir /run/etcd
+  start_apiserver
   await ctr -n k8s.io images import pause.tar
   await kubectl get --raw /readyz
   daemon kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0 \
@@ -174,7 +199,11 @@ node() {
   await kubectl wait --for=condition=Ready node/node --timeout=1s
   await kubectl get serviceaccount default
   echo ready
-  while read -r _; do :; done # this is PID 1: when it ends, so does every process on the node
+  # This is PID 1: when it ends, so does every process on the node.
+  while read -r order; do
+    [ "$order" != "restart apiserver" ] || restart_apiserver
+    echo ready
+  done
 }
 
 "${@:-supervise}"
