@@ -31,11 +31,13 @@ lint: ## type-check and lint all code
 	$(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
 
 bench: ## print each ratio beside its target; BENCH=admission|policy|cache|broker|runner|drift picks one
-	@$(if $(filter-out admission,$(BENCH)),test/tools/install bench)
+	@test/tools/install $(if $(filter-out admission,$(BENCH)),bench,demo)
 	@missed=0; for name in $(BENCH); do \
-		dir=./test/bench/$$name; [ $$name != admission ] || dir=./webhook/internal/bench; \
+		dir=./test/bench/$$name; \
 		[ -d $$dir ] || { echo "There is no benchmark named $$name; use admission, policy, cache, broker, runner or drift." >&2; exit 2; }; \
-		echo "== $$name"; go run $$dir || missed=1; \
+		echo "== $$name"; \
+		[ $$name != admission ] || go run ./webhook/internal/bench || missed=1; \
+		go run $$dir || missed=1; \
 	done; exit $$missed
 
 dist: ## write the CLI's archives, the image, install.yaml and checksums to dist; TARGETS=linux_amd64 picks one

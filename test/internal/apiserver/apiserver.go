@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/go-logr/logr"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/tfgate/tfgate/test/internal/kube"
 	"github.com/tfgate/tfgate/test/internal/tools"
@@ -32,6 +34,10 @@ type Server struct {
 	// Applied is what kubectl printed for the manifests.
 	Applied string
 
+	serviceAccounts bool
+	// variables are those that the Deployment sets.
+	variables []string
+
 	dir      string
 	env      *envtest.Environment
 	mu       sync.Mutex
@@ -39,8 +45,15 @@ type Server struct {
 }
 
 // Start brings the API server up and applies the dev overlay. No replica runs yet.
-func Start(ctx context.Context) (_ *Server, err error) {
-	s := &Server{}
+func Start(ctx context.Context) (*Server, error) { return start(ctx, &Server{}) }
+
+// StartWithServiceAccounts is Start with the admission plugin that mounts tokens, as on a real cluster,
+// where it has the mutating webhook called a second time. Each pod's account must then be made first.
+func StartWithServiceAccounts(ctx context.Context) (*Server, error) {
+	return start(ctx, &Server{serviceAccounts: true})
+}
+
+func start(ctx context.Context, s *Server) (_ *Server, err error) {
 	if s.dir, err = os.MkdirTemp("", "tfgate-apiserver-"); err != nil {
 		return nil, err
 	}
@@ -59,6 +72,18 @@ func Start(ctx context.Context) (_ *Server, err error) {
 	if s.Applied, err = s.Kubectl(ctx, "", "apply", "-k", "manifests/overlays/dev"); err != nil {
 		return nil, err
 	}
+	if s.serviceAccounts { // for Gated
+		if _, err := s.Kubectl(ctx, "", "create", "serviceaccount", "default"); err != nil {
+			return nil, err
+		}
+	}
+	deployment, err := s.AppsV1().Deployments(kube.Namespace).Get(ctx, "tfgate", metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+		s.variables = append(s.variables, variable.Name+"="+variable.Value)
+	}
 	configMap, err := s.CoreV1().ConfigMaps(kube.Namespace).Get(ctx, "tfgate", metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -71,12 +96,16 @@ func (s *Server) boot() error {
 	if err != nil {
 		return err
 	}
+	ctrllog.SetLogger(logr.Discard()) // or it complains on stderr when the start is slow
 	env := &envtest.Environment{
 		BinaryAssetsDirectory: filepath.Dir(apiServer), UseExistingCluster: new(false),
 		ControlPlaneStartTimeout: kube.Patience, ControlPlaneStopTimeout: kube.Patience,
 	}
 	// Otherwise it looks for an address on the machine's default route.
 	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	if s.serviceAccounts {
+		env.ControlPlane.GetAPIServer().Configure().Disable("disable-admission-plugins")
+	}
 	if _, err := env.Start(); err != nil {
 		return err
 	}
@@ -116,8 +145,8 @@ func (s *Server) Stop() error {
 }
 
 // Serve starts a replica, sends admissions to it, and waits until it answers them.
-func (s *Server) Serve(ctx context.Context) (*Replica, error) {
-	r, err := s.StartReplica()
+func (s *Server) Serve(ctx context.Context, flags ...string) (*Replica, error) {
+	r, err := s.StartReplica(flags...)
 	if err != nil {
 		return nil, err
 	}

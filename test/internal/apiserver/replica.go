@@ -42,7 +42,7 @@ func (s *Server) StartReplica(flags ...string) (*Replica, error) {
 		flags = []string{"--certificate-name", "127.0.0.1"}
 	}
 	r.cmd.Args = append(r.cmd.Args, flags...)
-	r.cmd.Env, r.cmd.Stderr = []string{}, log
+	r.cmd.Env, r.cmd.Stderr = s.variables, log
 	if err := r.cmd.Start(); err != nil {
 		return nil, err
 	}
