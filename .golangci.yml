@@ -40,6 +40,33 @@ linters:
           deny:
             - {pkg: k8s.io/client-go, desc: injection is pure and the runner must stay small}
             - {pkg: sigs.k8s.io/controller-runtime, desc: injection is pure and the runner must stay small}
+        pure:
+          files:
+            - "**/inject/*.go"
+            - "**/inject/internal/{cli,cmdline,config,decode,executor,injection,operators,pod,problem,spec}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: os, desc: injection is a function of its arguments}
+            - {pkg: net/http, desc: injection is a function of its arguments}
+            - {pkg: syscall, desc: injection is a function of its arguments}
+        runner:
+          files: ["**/inject/runner/**", "**/cmd/tfgate-runner/**", "!$test"]
+          deny:
+            - {pkg: os/exec, desc: its wait races with the runner's reaper; use proc.Reaper}
+            - {pkg: k8s.io/, desc: the runner starts with every call of the CLI}
+            - {pkg: google.golang.org/grpc, desc: the runner starts with every call of the CLI}
+            - {pkg: github.com/hashicorp/terraform-plugin-, desc: the runner starts with every call of the CLI}
+        layers:
+          files: ["**/policy/**", "**/inject/**", "!$test"]
+          deny:
+            - {pkg: github.com/tfgate/tfgate/webhook, desc: the webhook calls these packages and not the reverse}
+        policy-first:
+          files: ["**/policy/*.go", "**/policy/internal/**"]
+          deny:
+            - {pkg: github.com/tfgate/tfgate/inject, desc: injection calls the policy and not the reverse}
+        one-cel:
+          deny:
+            - {pkg: github.com/google/cel-go, desc: "CEL has two module paths; use cel.dev/cel-go"}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -45,9 +45,7 @@ func (b bench) aws() error {
 		locked     = &setup{name: "shared, lock file", job: j, way: b.newPod, rounds: *rounds}
 		unlocked   = &setup{name: "shared, no lock file", job: j.unlocked(), way: b.newPod, rounds: *rounds}
 	)
-	if _, err := b.run(j, terragrunt.way, (*exec.Cmd).Wait); lab.IsTooLargeForTerragrunt(err) {
-		terragrunt.rounds = 0
-	} else if err != nil {
+	if _, err := b.run(j, terragrunt.way, (*exec.Cmd).Wait); err != nil {
 		return err
 	}
 	if err := b.contest("AWS, init and plan", mirror, cache, terragrunt, locked, unlocked); err != nil {
@@ -56,11 +54,7 @@ func (b bench) aws() error {
 	for _, s := range []*setup{locked, unlocked} {
 		prefix := b.Name + ", AWS, " + s.name + ": faster than "
 		b.report.AtLeast(prefix+"the plugin cache", cache.median()/s.median(), 8)
-		if terragrunt.rounds == 0 {
-			b.report.Unmeasured(prefix+"Terragrunt", lab.TooLargeForTerragrunt)
-		} else {
-			b.report.AtLeast(prefix+"Terragrunt", terragrunt.median()/s.median(), 8)
-		}
+		b.report.AtLeast(prefix+"Terragrunt", terragrunt.median()/s.median(), 8)
 		if mirror.rounds > 0 {
 			b.report.AtLeast(prefix+"the mirror", mirror.median()/s.median(), 30)
 		}

@@ -107,9 +107,7 @@ func measureAWS(l *lab.Lab, name string, r *report.Report, rounds, slowRounds in
 		label := lockLabels[lock]
 		mirror[lock] = all.add("network mirror, "+label, slowRounds, func() (sample, error) { return c.mirror(lock) })
 		all.add("warm plugin cache, "+label, map[bool]int{true: rounds, false: 1}[lock], func() (sample, error) { return c.pluginCache(lock) })
-		if !c.terragruntRefuses {
-			terragrunt[lock] = all.add("Terragrunt's warm cache, "+label, rounds, func() (sample, error) { return c.terragrunt(lock) })
-		}
+		terragrunt[lock] = all.add("Terragrunt's warm cache, "+label, rounds, func() (sample, error) { return c.terragrunt(lock) })
 		node[lock] = all.add("warm node store, "+label, rounds, func() (sample, error) { return c.nodeStore(lock) })
 	}
 	own := all.add("registry, no lock file", slowRounds, c.registry)
@@ -121,11 +119,7 @@ func measureAWS(l *lab.Lab, name string, r *report.Report, rounds, slowRounds in
 	for _, lock := range []bool{true, false} {
 		prefix := name + ", AWS, warm node store, " + lockLabels[lock] + ": "
 		r.AtLeast(prefix+"faster than the mirror", mirror[lock].seconds()/node[lock].seconds(), 8)
-		if c.terragruntRefuses {
-			r.Unmeasured(prefix+"faster than Terragrunt", lab.TooLargeForTerragrunt)
-		} else {
-			r.AtLeast(prefix+"faster than Terragrunt", terragrunt[lock].seconds()/node[lock].seconds(), 1)
-		}
+		r.AtLeast(prefix+"faster than Terragrunt", terragrunt[lock].seconds()/node[lock].seconds(), 1)
 		r.AtMost(prefix+"written", node[lock].writtenMB(), 1, " MB")
 	}
 	reportFill(r, name, cold, mirror[false], own)
@@ -163,7 +157,7 @@ func reportFill(r *report.Report, name string, cold, mirror, registry *setup) {
 	r.AtMost(prefix+"peak memory", cold.memoryMB(), 64, " MB")
 }
 
-// measureSmall compares with Terragrunt on providers that every release of it accepts.
+// measureSmall compares with Terragrunt where hashing is not what takes the time.
 func measureSmall(l *lab.Lab, name string, r *report.Report, rounds int) error {
 	c, err := warmCLI(l, name, smallModule)
 	if err != nil {

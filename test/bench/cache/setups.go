@@ -34,8 +34,6 @@ const runnerSettings = `"cache":{"required":true}`
 type cli struct {
 	*lab.CLI
 	module, lock string
-	// terragruntRefuses is set if Terragrunt won't unpack the module's providers.
-	terragruntRefuses bool
 }
 
 func coldCLI(l *lab.Lab, name, module string) (*cli, error) {
@@ -51,8 +49,7 @@ func warmCLI(l *lab.Lab, name, module string) (c *cli, err error) {
 	if _, err := c.pluginCache(false); err != nil {
 		return nil, err
 	}
-	_, err = c.terragrunt(false)
-	if c.terragruntRefuses = lab.IsTooLargeForTerragrunt(err); err != nil && !c.terragruntRefuses {
+	if _, err := c.terragrunt(false); err != nil {
 		return nil, err
 	}
 	_, err = c.inPod(c.Node.Volume, false, "came through")

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tfgate/tfgate/test/internal/tools"
 )
@@ -51,19 +50,12 @@ func (c *CLI) PluginCache() Way {
 	return Way{[]string{c.program}, []string{"TF_PLUGIN_CACHE_DIR=" + filepath.Join(c.home, "plugins")}}
 }
 
-// Terragrunt uses Terragrunt's cache server.
+// Terragrunt uses Terragrunt's cache server. That refuses to unpack a provider as large as AWS's, so it is given the
+// folder that PluginCache has filled, which has the same layout.
 func (c *CLI) Terragrunt() Way {
 	return Way{[]string{c.terragrunt}, []string{
-		"TG_PROVIDER_CACHE=1", "TG_PROVIDER_CACHE_DIR=" + filepath.Join(c.home, "terragrunt"), "TG_TF_PATH=" + c.program, "TG_NON_INTERACTIVE=1",
+		"TG_PROVIDER_CACHE=1", "TG_PROVIDER_CACHE_DIR=" + filepath.Join(c.home, "plugins"), "TG_TF_PATH=" + c.program, "TG_NON_INTERACTIVE=1",
 	}}
-}
-
-// TooLargeForTerragrunt is why a comparison with it may be missing.
-const TooLargeForTerragrunt = "Terragrunt refuses to unpack a provider this large"
-
-// IsTooLargeForTerragrunt reports whether a command failed for that reason.
-func IsTooLargeForTerragrunt(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "decompressed size exceeds limit")
 }
 
 // Pod lays out a new pod in place of the last, with a store and the runner's settings.

@@ -15,7 +15,6 @@ type figure struct {
 	name, unit    string
 	value, target float64
 	atLeast       bool
-	unmeasured    string // why there is no value
 }
 
 // AtLeast adds a ratio that must reach its target.
@@ -28,17 +27,10 @@ func (r *Report) AtMost(name string, value, target float64, unit string) {
 	*r = append(*r, figure{name: name, unit: unit, value: value, target: target})
 }
 
-// Unmeasured adds a figure that could not be taken.
-func (r *Report) Unmeasured(name, why string) { *r = append(*r, figure{name: name, unmeasured: why}) }
-
 // Exit prints the figures, and exits: with 2 if the benchmark failed with err, and with 1 on a miss.
 func (r Report) Exit(err error) {
 	table, code := Table(), 0
 	for _, f := range r {
-		if f.unmeasured != "" {
-			fmt.Fprintf(table, "%s\t\t\tNOT MEASURED: %s\n", f.name, f.unmeasured)
-			continue
-		}
 		relation, ok, verdict := "at most", f.value <= f.target, "ok"
 		if f.atLeast {
 			relation, ok = "at least", f.value >= f.target
