@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 func TestDriftShowsEachField(t *testing.T) {
@@ -109,6 +111,16 @@ func TestDriftTakesAnApplyOverAnotherToolForAnEdit(t *testing.T) {
 	tenant.drifted("", "hpa", "spec.maxReplicas: edited by kubectl-client-side-apply: live 9 (what was applied is not known without -f)")
 	tenant.drift(0, driftHPA, "-f - --fix")
 	tenant.drifted("", "hpa")
+
+	// Here kubectl made the object, and Terraform only labels it.
+	tenant.admitted(driftDeployment, "apply -f -")
+	_, err := server.AppsV1().Deployments(tenant.namespace).Patch(t.Context(), "web", types.ApplyPatchType,
+		[]byte("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {cost: a}}}"), metav1.PatchOptions{FieldManager: "Terraform"})
+	check(t, err)
+	tenant.admitted(strings.Replace(driftDeployment, "web:1", "web:2", 1), "apply -f -")
+	tenant.drifted("", "deploy")
+	tenant.admitted("", "label deploy/web team-")
+	tenant.drifted("", "deploy", `metadata.labels.team: removed: applied "shop"`)
 }
 
 // Helm 4 applies these, and leaves them out of `helm get manifest`.

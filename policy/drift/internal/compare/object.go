@@ -77,11 +77,13 @@ func (o *Object) recast() {
 	if author := o.largest(func(*owner.Entry) bool { return true }); author != nil && author.Person && !isEditOnly(author) && wroteAnnotation(author) {
 		author.Person = false
 	}
-	// Someone ran `kubectl apply` over an object of Terraform's or Helm's, say.
+	// Someone ran `kubectl apply` over an object of Terraform's or Helm's, say, and owns only what that changed.
+	// Had kubectl made the object, it would own most of it.
 	clientSide := o.find(isClientSide)
 	deployer := o.largest(func(e *owner.Entry) bool { return owner.IsDeployer(e.Manager) && e != clientSide })
-	if clientSide != nil && deployer != nil && (clientSide.Time > deployer.Time || len(clientSide.FieldsV1) < len(deployer.FieldsV1)) {
-		clientSide.Person = true
+	if clientSide != nil && deployer != nil {
+		taken, kept := clientSide.Fields().Count()-1, deployer.Fields().Count() // not counting the annotation
+		clientSide.Person = taken < kept || taken == kept && clientSide.Time >= deployer.Time
 	}
 }
 

@@ -56,7 +56,7 @@ func (o *Object) Record() Record {
 		r := recordOf(applied)
 		r.Values = values
 		return r
-	case applied != nil && applied != writer && owner.IsDeployer(applied.Manager) && (writer == nil || applied.Time >= writer.Time):
+	case applied != nil && applied != writer && owner.IsDeployer(applied.Manager) && (writer == nil || applied.Time >= writer.Time && isWhole(applied)):
 		return recordOf(applied)
 	case writer == nil:
 		return Record{Values: values}
@@ -68,6 +68,11 @@ func (o *Object) Record() Record {
 	}
 	sole := writer.Manager == owner.ClientSide || strings.HasPrefix(writer.Manager, "argocd-")
 	return Record{Values: values, Applier: writer.Manager, ServerSide: writer.IsApply(), sole: sole}
+}
+
+// isWhole tells a tool that has taken an object over from one that only labels or annotates it.
+func isWhole(e *owner.Entry) bool {
+	return e.Fields().Count() > 0 && (len(e.Fields().Parts) > 1 || e.Fields().Part("f:metadata") == nil)
 }
 
 // annotation returns nil for one that describes another object: controllers copy annotations to what they make.

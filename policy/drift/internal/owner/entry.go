@@ -92,6 +92,15 @@ func (s *Set) Has(path field.Path) bool {
 	return at != nil && at.Self
 }
 
+// Count returns the number of fields with nothing beneath them.
+func (s *Set) Count() int {
+	count := 0
+	for _, part := range s.Parts {
+		count += max(part.Count(), 1)
+	}
+	return count
+}
+
 // Keys returns the members by which the set names a list's items, and whether it names them by value instead.
 func (s *Set) Keys() (keys []string, byValue bool) {
 	if s == nil {
