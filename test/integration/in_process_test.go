@@ -27,7 +27,8 @@ func TestServeLeavesNothingRunning(t *testing.T) {
 	tenant.admitted(module(false, provisioner), "create -f -")
 	cluster, err := clientcmd.BuildConfigFromFlags("", server.Kubeconfig)
 	check(t, err)
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	// A metadata watch that is stopped with an event in hand leaves one goroutine of apimachinery's behind.
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent(), goleak.IgnoreTopFunction("k8s.io/apimachinery/pkg/watch.(*filteredWatch).loop"))
 
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
