@@ -55,6 +55,13 @@ func lifeCycle(m *module, handler string) {
 	m.settled()
 
 	m.remove("accounts")
+	m.write("accounts", "not a folder")
+	read := exec.Command("./" + handler)
+	read.Dir, read.Env, read.Stdin = m.dir, m.env, strings.NewReader(`{"version": 1, "action": "read", "id": "release"}`)
+	if answer, err := read.Output(); err == nil {
+		m.Errorf("an account that can't be looked for gave %s", answer)
+	}
+	m.remove("accounts")
 	m.has(m.ok("apply"), "1 added, 0 changed, 0 destroyed")
 	m.has(m.ok("destroy"), "1 destroyed")
 	equal(m, "the destroyed account", m.read("accounts/release.json"), "")

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -94,8 +95,37 @@ func scriptedModule(t *testing.T, cli string) *module {
 	m := newModule(t, cli)
 	m.write("handler.sh", scripted)
 	m.write("main.tf", header)
-	m.ok("init")
+	m.initialise()
 	return m
+}
+
+// initialised holds, for each CLI, a function that returns a folder in which init has run.
+var initialised sync.Map
+
+// initialise gives the module what init would, at the cost of one init for all tests.
+func (m *module) initialise() {
+	m.Helper()
+	once, _ := initialised.LoadOrStore(m.cli, sync.OnceValues(func() (string, error) {
+		cmd, out := m.command("init")
+		if err := cmd.Run(); err != nil {
+			return "", fmt.Errorf("init: %w:\n%s", err, out)
+		}
+		dir, err := os.MkdirTemp(home, "initialised-")
+		if err == nil {
+			err = os.CopyFS(dir, os.DirFS(m.dir))
+		}
+		return dir, err
+	}))
+	dir, err := once.(func() (string, error))()
+	if err != nil {
+		m.Fatal(err)
+	}
+	m.remove(".terraform", ".terraform.lock.hcl")
+	lock, err := os.ReadFile(filepath.Join(dir, ".terraform.lock.hcl"))
+	if err := errors.Join(err, os.CopyFS(filepath.Join(m.dir, ".terraform"), os.DirFS(filepath.Join(dir, ".terraform")))); err != nil {
+		m.Fatal(err)
+	}
+	m.write(".terraform.lock.hcl", string(lock))
 }
 
 // write takes the fork lock, so that no other test's child holds the file open when it is run.

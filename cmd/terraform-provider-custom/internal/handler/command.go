@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,8 +25,11 @@ func (c Command) String() string {
 }
 
 func looksLikeScript(arg string) bool {
-	return !strings.ContainsAny(arg, "\n:;=$") && (strings.Contains(arg, "/") || filepath.Ext(arg) != "")
+	return !strings.ContainsAny(arg, "\n:;=$@") && (strings.Contains(arg, "/") || filepath.Ext(arg) != "")
 }
+
+// takesNoFile matches the flags of interpreters that are followed by code, or by a module's name.
+var takesNoFile = regexp.MustCompile(`^-[A-Za-z]*[cm]$`)
 
 // Missing returns the program, or the script that it is given, if there is no such file. Only the handler
 // knows whether an argument is a script, so this can explain a failure but not foretell one.
@@ -34,7 +38,7 @@ func (c Command) Missing() (string, bool) {
 		return c[0], true
 	}
 	at := slices.IndexFunc(c[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	if at < 0 || !looksLikeScript(c[1+at]) {
+	if at < 0 || !looksLikeScript(c[1+at]) || takesNoFile.MatchString(c[at]) {
 		return "", false
 	}
 	script := c[1+at]

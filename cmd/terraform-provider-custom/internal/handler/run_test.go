@@ -154,3 +154,17 @@ func TestCannotStartSaysWhy(t *testing.T) {
 		}
 	}
 }
+
+// A failed read is only a warning where the handler is missing, so nothing else may be taken for that.
+func TestOnlyAFileCanBeMissing(t *testing.T) {
+	for want, commands := range map[bool][]Command{
+		true:  {{"./absent"}, {"sh", "absent.sh"}, {"sh", "-e", "in/absent"}},
+		false: {{"sh", "run_test.go"}, {"sh", "-m", "acme.handler"}, {"sh", "-ec", "./run.sh read"}, {"sh", "@acme/handler"}},
+	} {
+		for _, command := range commands {
+			if _, got := command.Missing(); got != want {
+				t.Errorf("%q: missing is %t", []string(command), got)
+			}
+		}
+	}
+}

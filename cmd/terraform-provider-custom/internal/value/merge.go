@@ -77,7 +77,7 @@ func (r report) mergeMembers(known tftypes.Value, old, now Map) (tftypes.Value, 
 		seen, given := now[name]
 		switch {
 		case !given && r == partial:
-		case r == superset && (was.IsNull() || !given && empty(was)): // servers fill in the one and drop the other
+		case r == superset && (was.IsNull() || now.Get(name).IsNull() && empty(was)): // servers fill in the one and drop the other
 		case now.Get(name).IsNull() && !was.IsNull():
 			delete(merged, name)
 			changed = true
@@ -160,8 +160,14 @@ func allOf(kind tftypes.Type, values []tftypes.Value) bool {
 	return !slices.ContainsFunc(values, func(v tftypes.Value) bool { return !kind.Equal(v.Type()) })
 }
 
+// empty reports whether v is an array with no items, or an object that sets nothing.
 func empty(v tftypes.Value) bool {
 	members, isObject := Members(v)
+	for _, member := range members {
+		if !member.IsNull() && !empty(member) {
+			return false
+		}
+	}
 	items, isArray := Items(v)
-	return (isObject || isArray) && len(members)+len(items) == 0
+	return isObject || isArray && len(items) == 0
 }

@@ -32,6 +32,7 @@ case $(ask -r .action) in
     report
     ;;
   read)
+    [ ! -e accounts ] || (cd accounts) # what can't be looked for is not gone
     if [ -e "$file" ]; then report; else echo '{"gone": true}'; fi
     ;;
   update)
