@@ -51,6 +51,28 @@ func TestWhoMayUseAnAddress(t *testing.T) {
 	answers(t, "many", report(newGate(t, nil).mutate(t, many)), "over the limit of 16 local providers")
 }
 
+func TestATenantsVolumeCannotStandInForThePlatformsProvider(t *testing.T) {
+	const (
+		aws      = "registry.terraform.io/hashicorp/aws"
+		defaults = "defaults: {providers: {local: [{source: %s, version: 1.0.0, path: /plugins/aws}]}, " +
+			"volumes: {volumes: [{name: plugins, emptyDir: {}}], volumeMounts: [{name: plugins, mountPath: /plugins}]}}\n"
+		sameName = "{volumes: [{name: plugins, emptyDir: {}}]}"
+		mounted  = "{volumes: [{name: mine, emptyDir: {}}], volumeMounts: [{name: mine, mountPath: %s}]}"
+		refused  = "[0]: this would replace the platform's program for provider " + aws
+	)
+	for _, c := range []struct{ source, more, volumes, want string }{
+		{aws, "", sameName, "deny: tfgate.dev/volumes.volumes" + refused},
+		{aws, "", fmt.Sprintf(mounted, "/plugins"), "deny: tfgate.dev/volumes.volumeMounts" + refused},
+		{aws, "", fmt.Sprintf(mounted, "/plugins/aws"), "deny: tfgate.dev/volumes.volumeMounts" + refused},
+		{aws, "", fmt.Sprintf(mounted, "/plugins/other"), ""},
+		{aws, "localProviders: {allowSources: [" + aws + "]}", sameName, ""},
+		{"example.local/acme/aws", "", sameName, ""},
+	} {
+		pod := fromYAML(t, fmt.Sprintf("metadata: {annotations: {tfgate.dev/volumes: %q}}\nspec: %s", c.volumes, plainSpec))
+		answers(t, fmt.Sprint(c), report(gateFor(t, configHead+fmt.Sprintf(defaults, c.source)+c.more, nil).mutate(t, pod)), c.want)
+	}
+}
+
 func TestALocalProviderMustBeExecutable(t *testing.T) {
 	const mount, refused = "{name: v, mountPath: /plugins}", `.path: volume "v" gives this file no right to run; set the volume's defaultMode`
 	for _, c := range []struct{ volume, mounts, want string }{

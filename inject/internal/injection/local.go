@@ -25,7 +25,11 @@ func checkLocal(c *config.Config, p *policy.Policy, m *spec.Merged) problem.List
 		addr, err := provider.ParseAddress(l.Value.Source, "")
 		switch {
 		case err != nil, addr.Host == local.OwnHost: // refused already
-		case l.Origin != spec.FromPod && l.Origin != spec.FromResource:
+		case !byTenant(l.Origin):
+			if at := tenantsVolume(m, l.Value); at != "" && !c.AllowsLocal(addr) {
+				problems.Errorf(at, "this would replace the platform's program for provider %v, at %s; choose another name or path, "+
+					"or ask the platform team to add the address to localProviders.allowSources", addr, problem.Quote(l.Value.Path))
+			}
 		case !c.AllowsLocal(addr):
 			problems.Errorf(l.Path+".source", "%s may be a registry, whose provider this would replace; use a host such as example.local, "+
 				"or ask the platform team to add the address to localProviders.allowSources", addr.Host)
@@ -34,6 +38,34 @@ func checkLocal(c *config.Config, p *policy.Policy, m *spec.Merged) problem.List
 		}
 	}
 	return problems
+}
+
+func byTenant(origin spec.Origin) bool { return origin == spec.FromPod || origin == spec.FromResource }
+
+// tenantsVolume returns the path of a tenant's mount or volume that would supply a provider's program, or "".
+func tenantsVolume(m *spec.Merged, p *local.Provider) string {
+	i := mountHolding(values(m.Mounts), p.Path)
+	if i < 0 || p.Image != "" {
+		return ""
+	}
+	if byTenant(m.Mounts[i].Origin) {
+		return m.Mounts[i].Path
+	}
+	if i = volumeNamed(values(m.Volumes), m.Mounts[i].Value.Name); i >= 0 && byTenant(m.Volumes[i].Origin) {
+		return m.Volumes[i].Path
+	}
+	return ""
+}
+
+// mountHolding returns the index of the innermost mount that holds a file, or -1.
+func mountHolding(mounts []corev1.VolumeMount, file string) int {
+	found := -1
+	for i, mount := range mounts {
+		if spec.Within(file, mount.MountPath) && (found < 0 || spec.Within(mount.MountPath, mounts[found].MountPath)) {
+			found = i
+		}
+	}
+	return found
 }
 
 // checkPrograms finds the local providers that a ConfigMap or a Secret supplies with no right to run them.
@@ -45,12 +77,11 @@ func checkPrograms(m *spec.Merged, own []corev1.VolumeMount, volumes []corev1.Vo
 	}
 	mounts, all := slices.Concat(values(m.Mounts), own), slices.Concat(values(m.Volumes), volumes)
 	for _, l := range m.Local {
-		var holder corev1.VolumeMount
-		for _, mount := range mounts {
-			if spec.Within(l.Value.Path, mount.MountPath) && (holder.Name == "" || spec.Within(mount.MountPath, holder.MountPath)) {
-				holder = mount
-			}
+		at := mountHolding(mounts, l.Value.Path)
+		if at < 0 {
+			continue
 		}
+		holder := mounts[at]
 		i := volumeNamed(all, holder.Name)
 		if l.Value.Image != "" || !path.IsAbs(l.Value.Path) || i < 0 || holder.SubPathExpr != "" {
 			continue
