@@ -147,11 +147,74 @@ func TestLocalProvidersBesideTheCacheAndTheUsersMirrors(t *testing.T) {
 
 		p.module(nullModule(ownSource).with("~/.terraformrc", `credentials "a.example.com" { token = "hush`)).fail("init").
 			has("the local providers can't be installed", ".terraformrc:1 is not valid").lacks("hush")
-		w.imagePod(`"local":[]`).module(files{"main.tf": "", "~/.terraformrc": `a = "`}).try("init").has("going on without " + customSource)
 
 		m = p.module(nullModule(ownSource))
 		m.run("providers", "lock", "-fs-mirror="+filepath.Dir(p.runner)+"/providers")
 		m.run("init", "-lockfile=readonly").lacks("tfgate:")
+	})
+}
+
+func TestTheCustomProviderChangesNoOtherInit(t *testing.T) {
+	each(t, current, func(w *world) {
+		p := w.imagePod(`"local":[]`)
+		broken := files{"~/.terraformrc": `a = "`}
+		for _, f := range []files{
+			both().with(w.baked("terraform.d/plugins")),
+			thing("1.2.0").with("~/.terraformrc", "provider_installation {\ndirect { exclude = [\"acme/thing\"] }\n}"),
+			broken.with("main.tf", ""),
+			thing("1.2.0").with(lockName, "not a lock file"),
+		} {
+			_, out := p.twin(f, nil, "init")
+			out.lacks("tfgate.local", "tfgate: going on")
+		}
+
+		needsCustom := requiring(customSource, "1.0.0")
+		p.module(broken.with("main.tf", needsCustom)).fail("init").has(customSource+" can't be installed", ".terraformrc:1 is not valid")
+		// A home folder that can't be searched has no configuration.
+		p.module(files{"main.tf": needsCustom}, "HOME=/dev/null").run("init").lacks("tfgate:")
+	})
+}
+
+func TestSharedLocalAndCustomProvidersInOneConfiguration(t *testing.T) {
+	each(t, current, func(w *world) {
+		// The local provider takes the place of one that the cache has, and would share.
+		source, script := w.host+"/hashicorp/null", w.script()
+		w.publishProbe("probe")
+		p := w.imagePod(shareAll + "," + localSettings(source, "1.0.0", script))
+		p.startSidecar(config{})
+		m := p.probing(`
+			module "local" { source = "./local" }
+			module "custom" { source = "./custom" }
+			resource "probe_thing" "a" { name = module.custom.id }
+			output "name" { value = probe_thing.a.name }`)
+		m.add(files{
+			"local/main.tf": nullModule(source)["main.tf"],
+			"custom/main.tf": requiring(customSource, "1.0.0") + `
+				resource "custom_resource" "a" {
+					type    = "thing"
+					handler = ["/bin/sh", "-c", "echo {\\\"id\\\": \\\"handled$TF_REATTACH_PROVIDERS\\\"}"]
+				}
+				output "id" { value = custom_resource.a.id }`,
+		})
+		m.run("init").smooth().shared()
+		m.fromMirror(source+"/1.0.0", customSource+"/1.0.0")
+		if !m.trims("plan", "-out=saved") {
+			w.Error("the shared provider's schema was not trimmed")
+		}
+		m.run("apply", "saved").shared().has("3 added", `name = "handled"`)
+		locked := m.lock()
+		m.run("init").shared()
+		if diff := cmp.Diff(locked, m.lock()); diff != "" {
+			w.Errorf("a second init changed the lock file:\n%s", diff)
+		}
+
+		w.editScript(script, "second") // the CLI still checks what it starts itself
+		m.fail("plan").has("checksums")
+		w.editScript(script, "first")
+		m.run("destroy", "-auto-approve").shared().has("3 destroyed")
+		if left := m.leftovers(); left != nil {
+			w.Errorf("left behind: %v", left)
+		}
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,9 +46,9 @@ func Load(cli CLI) (*Config, error) {
 	c := &Config{cli: cli}
 	for _, path := range cli.files() {
 		info, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) {
+		if err != nil { // the CLI goes on too, as it must where HOME is another user's
 			continue
-		} else if err == nil && (info.Size() > maxSize || !info.Mode().IsRegular() && path != os.DevNull) {
+		} else if info.Size() > maxSize || !info.Mode().IsRegular() && path != os.DevNull {
 			return nil, fmt.Errorf("%s is not a file of under %d KiB", path, maxSize>>10) // a pipe can be read only once
 		}
 		text, err := os.ReadFile(path)

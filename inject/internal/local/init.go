@@ -35,6 +35,8 @@ type Init struct {
 
 	offers      []offer
 	pluginCache string
+	// withheld is why Custom is not on offer, though the mirror has it.
+	withheld error
 	// found and mended are the lock file before and after this init's changes to it, if there are any.
 	found, mended []byte
 }
@@ -57,9 +59,8 @@ func (in *Init) Prepare() (map[string]string, error) {
 	}
 	if err != nil && len(in.Providers) > 0 {
 		return nil, fmt.Errorf("the local providers can't be installed: %w", err)
-	} else if err != nil { // few runs need Custom, so the others must not fail for its sake
-		in.say("going on without %s: %v", Custom.Source, err)
-		in.offers = nil
+	} else if err != nil { // few runs need Custom, so the others must not fail or be warned for its sake
+		in.offers, in.withheld = nil, err
 		return nil, nil
 	}
 	in.dropUnlockedLinks(lock)
@@ -145,14 +146,20 @@ func (in *Init) Finish(succeeded bool) error {
 	return errors.Join(faults...)
 }
 
-// LacksCustom reports whether the configuration requires Custom, and the pod doesn't have it.
-func (in *Init) LacksCustom() bool {
+// ExplainCustom says why Custom was not on offer, if the configuration requires it. absent is why the mirror would lack it.
+func (in *Init) ExplainCustom(absent string) error {
 	pkg, _ := Custom.Package() // a constant
-	if _, err := os.Stat(in.Mirror.Dir(pkg)); err == nil {
-		return false
+	if slices.ContainsFunc(in.offers, func(o offer) bool { return o.Package == pkg }) {
+		return nil
 	}
-	_, needed := requires.Root{Dir: in.Dir, DataDir: in.dataDir(), DefaultHost: in.CLI.DefaultHost(), Tofu: in.CLI.Tofu}.Scan().Needs[pkg.Address]
-	return needed
+	root := requires.Root{Dir: in.Dir, DataDir: in.dataDir(), DefaultHost: in.CLI.DefaultHost(), Tofu: in.CLI.Tofu}
+	if _, needed := root.Scan().Needs[pkg.Address]; !needed {
+		return nil
+	}
+	if _, err := os.Stat(in.Mirror.Dir(pkg)); err == nil {
+		return fmt.Errorf("%s can't be installed: %w", Custom.Source, in.withheld)
+	}
+	return fmt.Errorf("this pod has no %s, since %s", Custom.Source, absent)
 }
 
 // check returns what would keep the CLI from starting a provider.

@@ -1,7 +1,6 @@
 package call
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/tfgate/tfgate/inject/internal/cliconfig"
@@ -28,12 +27,12 @@ func (c *call) withLocalProviders(run func() outcome) outcome {
 	c.forCLI = nil
 	c.parse()
 
-	if err = offer.Finish(result.ok); err == nil && !result.ok && offer.LacksCustom() {
+	if err = offer.Finish(result.ok); err == nil && !result.ok {
 		why := "tfgate's image lacks it; ask the platform team for one built by `make image`"
 		if !layout.AllowsCustom(c.Pod.Settings) {
 			why = "the namespace's policy doesn't allow it; ask the platform team for an exception"
 		}
-		err = fmt.Errorf("this pod has no %s, since %s", local.Custom.Source, why)
+		err = offer.ExplainCustom(why)
 	}
 	if err != nil {
 		if failed := c.fail(err); result.ok {
