@@ -175,6 +175,18 @@ func TestTheCustomProviderChangesNoOtherInit(t *testing.T) {
 	})
 }
 
+// The manuals advise both of these.
+func TestAHookCanClearTheFolderAndConfigureTheCLI(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		p := w.imagePod(`"hooks":[{"name":"clear","when":["pre-init"],"script":"/bin/rm -rf terraform.d .terraform; /bin/cp ~/late ~/.terraformrc"}]`)
+		m := p.module(thing(">= 0").with(w.baked("terraform.d/plugins")).with("~/late", `plugin_cache_dir = "~/cache"`).with("~/cache/keep", ""))
+		m.run("init").has("acme/thing v2.0.0")
+		if link := m.installed()[w.host+"/acme/thing/2.0.0"]; !strings.HasPrefix(link, m.home+"/cache/") {
+			w.Errorf("the hook's configuration was not used: %v", m.installed())
+		}
+	})
+}
+
 func TestSharedLocalAndCustomProvidersInOneConfiguration(t *testing.T) {
 	each(t, current, func(w *world) {
 		// The local provider takes the place of one that the cache has, and would share.

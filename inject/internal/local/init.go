@@ -61,7 +61,7 @@ func (in *Init) Prepare() (map[string]string, error) {
 		return nil, fmt.Errorf("the local providers can't be installed: %w", err)
 	} else if err != nil { // few runs need Custom, so the others must not fail or be warned for its sake
 		in.offers, in.withheld = nil, err
-		return nil, nil
+		return nil, nil //nolint:nilerr // ExplainCustom reports it
 	}
 	in.dropUnlockedLinks(lock)
 	return variables, in.installLocked(lock)
