@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,19 +32,26 @@ func TestSharedInitLeavesWhatAPlainOneDoes(t *testing.T) {
 			installed []string
 			says      string
 		}{
-			"no lock file":           {files: thing(">= 1.0").with("more.tf", narrow), installed: []string{"acme/thing/1.2.0"}},
-			"locked":                 {files: locked(thing(">= 1.0"), "1.2.0"), installed: []string{"acme/thing/1.2.0"}},
-			"read-only":              {files: locked(thing("1.2.0"), "1.2.0"), args: []string{"-lockfile=readonly"}, installed: []string{"acme/thing/1.2.0"}},
-			"upgraded":               {files: locked(thing("~> 1.0"), "1.2.0"), args: []string{"-upgrade"}, installed: []string{"acme/thing/1.10.0"}},
-			"no longer needed":       {files: locked(files{"main.tf": requiring("acme/other", "1.0.0")}, "1.2.0"), installed: []string{"acme/other/1.0.0"}},
-			"ruled out by the root":  {files: locked(thing("2.0.0"), "1.2.0")},
-			"ruled out by a module":  {files: locked(thing(">= 1.0").with("more.tf", narrow), "2.0.0"), says: again},
+			"no lock file":          {files: thing(">= 1.0").with("more.tf", narrow), installed: []string{"acme/thing/1.2.0"}},
+			"locked":                {files: locked(thing(">= 1.0"), "1.2.0"), installed: []string{"acme/thing/1.2.0"}},
+			"read-only":             {files: locked(thing("1.2.0"), "1.2.0"), args: []string{"-lockfile=readonly"}, installed: []string{"acme/thing/1.2.0"}},
+			"upgraded":              {files: locked(thing("~> 1.0"), "1.2.0"), args: []string{"-upgrade"}, installed: []string{"acme/thing/1.10.0"}},
+			"no longer needed":      {files: locked(files{"main.tf": requiring("acme/other", "1.0.0")}, "1.2.0"), installed: []string{"acme/other/1.0.0"}},
+			"ruled out by the root": {files: locked(thing("2.0.0"), "1.2.0")},
+			"ruled out by a module": {files: locked(thing(">= 1.0").with("more.tf", narrow), "2.0.0"), says: again},
+			"constrained by a test": {
+				files:     locked(thing(">= 1.0").with("tests/a.tftest.hcl", `provider "thing" { version = "1.2.0" }`), "1.2.0"),
+				installed: []string{"acme/thing/1.2.0"}, says: "previously-installed",
+			},
 			"constraint in brackets": {files: locked(files{"main.tf": strings.Replace(requiring("acme/thing", "2.0.0"), `"2.0.0"`, "(\n\"2.0.0\")", 1)}, "1.2.0"), says: again},
 			"beside a new provider": {
 				files:     locked(thing(">= 1").with("m/main.tf", requiring("acme/other", "1.0.0")).with("more.tf", `module "m" { source = "./m" }`), "1.2.0"),
 				installed: []string{"acme/thing/1.2.0", "acme/other/1.0.0"}, says: again,
 			},
 		} {
+			if name == "constrained by a test" && w.cli != "tofu" { // Terraform refuses a version there
+				continue
+			}
 			failed := w.Failed()
 			m, out := p.twin(c.files, nil, append([]string{"init"}, c.args...)...)
 			if m.linked(c.installed...); c.says != "" {
@@ -143,10 +151,11 @@ func TestDoubtsLeaveTheCLIToItself(t *testing.T) {
 		}
 		with := func(env ...string) *module {
 			m := *base
-			m.env = append(env, base.env...)
+			m.env = slices.Concat(env, base.env)
 			return &m
 		}
 		alone(with("TF_REATTACH_PROVIDERS={}").run("plan"), "is set already")
+		with(`TF_REATTACH_PROVIDERS={"acme/probe":{"Addr":{"String":"@tfgate-provider-of-a-CLI-further-up"}}}`).run("plan").shared()
 		base.add(files{"~/dev.tfrc": "provider_installation {\n  dev_overrides { \"acme/other\" = \"~/\" }\n  direct {}\n}\n"})
 		alone(with("TF_CLI_CONFIG_FILE="+base.home+"/dev.tfrc").run("plan"), "dev_overrides")
 
@@ -163,6 +172,9 @@ resource "terraform_data" "d" {
 		base.run("plan", "-out=saved").shared()
 		w.must(os.Remove(filepath.Join(base.dir, "more.tf")))
 		alone(base.run("apply", "saved").has("inherited []"), "local-exec")
+
+		base.add(files{"more.tf": `data "external" "e" {}`})
+		alone(base.fail("plan"), "the external provider is not shared")
 
 		broken := p.module(thing("1.0.0").with("r.tf", `resource "thing_x" "r" {}`))
 		broken.run("init")

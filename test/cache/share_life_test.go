@@ -115,8 +115,14 @@ func TestAnApplyLetsGoOfThePlansProcesses(t *testing.T) {
 		m := w.sharing(shareAll).probing(kept)
 		m.run("init")
 		m.run("apply", "-auto-approve")
+		journal, _ := os.ReadFile(filepath.Join(m.home, "journal"))
+		if events := regexp.MustCompile(`configure|exit`).FindAllString(string(journal), -1); fmt.Sprint(events) != "[configure exit configure exit]" {
+			w.Errorf("two processes had one configuration at once: %v", events)
+		}
+
+		// This block's configuration is not the same in the plan and in the apply.
 		m.forget()
-		m.add(files{"main.tf": needsProbe + kept + acting("await go")})
+		m.add(files{"main.tf": needsProbe + kept + acting("await go") + `provider "probe" { token = uuid() }`})
 		apply := m.start(m.command("apply", "-auto-approve"))
 		m.awaitEvent("create")
 		planner := m.journal("configure")[0]
@@ -152,7 +158,7 @@ func TestProvidersLogs(t *testing.T) {
 		m.run("init")
 		apply := func(env ...string) output {
 			logged := *m
-			logged.env = append(env, m.env...)
+			logged.env = slices.Concat(env, m.env)
 			return logged.run("apply", "-auto-approve", "-replace=probe_thing.r").shared()
 		}
 		apply().lacks("a structured line", "the end of stdout")
@@ -231,7 +237,7 @@ func TestTheNodeMakesSchemasForLaterPods(t *testing.T) {
 		w.must(err)
 		w.Cleanup(node.Stop)
 		asksProvider := func(text string, env ...string) bool {
-			m := w.bare(node.Volume, shareAll).probing(text, env...)
+			m := w.bare(node.Volume, `"cache":{"node":true},"share":{}`).probing(text, env...)
 			m.run("init")
 			m.run("plan").shared().has("1 to add")
 			return m.journal("schema") != nil

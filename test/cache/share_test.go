@@ -187,8 +187,14 @@ func TestATypeThatOnlyTheStateHas(t *testing.T) {
 		check(local, "-state=elsewhere.tfstate")
 		local.run("workspace", "new", "other")
 		check(local)
-		if local.trims("providers", "schema", "-json") {
-			w.Error("providers schema got a trimmed schema")
+		whole := [][]string{{"providers", "schema", "-json"}, {"import", "probe_former.r", "x"}}
+		if w.cli == "terraform" {
+			whole = append(whole, []string{"validate", "-query"})
+		}
+		for _, args := range whole {
+			if local.trims(args...) {
+				w.Errorf("%q got a trimmed schema", args)
+			}
 		}
 		local.add(files{"main.tf": needsProbe + `resource "probe_unusd" "r" {}`})
 		local.fail("validate").has(`Did you mean "probe_unused"?`)
@@ -240,5 +246,33 @@ func TestSavedPlansCrossOver(t *testing.T) {
 		plain.add(files{"main.tf": needsProbe + `resource "probe_thing" "r" { name = "two" }`})
 		plain.run("plan", "-out=saved")
 		shared.run("apply", "saved").shared().has("1 changed")
+	})
+}
+
+func TestASplitApplyInAnotherFolder(t *testing.T) {
+	each(t, current, func(w *world) {
+		p := w.sharing(shareAll + `,"hooks":[{"name":"review","when":["post-plan"],"script":"true"}]`)
+		both := p.pair(files{"sub/main.tf": needsProbe + `resource "probe_former" "r" { name = "x" }`}, "TF_DATA_DIR=data")
+		both.run("-chdir=sub", "init")
+		both.run("-chdir=sub", "apply", "-auto-approve")
+		both.add(files{"sub/large": strings.Repeat("0123456789", 500_000), "sub/main.tf": needsProbe + `
+data "probe_file" "f" { path = "large" }
+resource "probe_thing" "r" {
+  count = 20
+  name  = "${count.index} ${md5(data.probe_file.f.content)}"
+}`})
+		both.run("-chdir=sub", "apply", "-auto-approve", "-parallelism=20", "-target=probe_thing.r")
+		both.same("-chdir=sub", "state", "pull")
+	})
+}
+
+func TestUnderTerragrunt(t *testing.T) {
+	each(t, []string{"tofu"}, func(w *world) {
+		m := w.sharing(shareAll).probing(`resource "probe_thing" "r" { name = "x" }`, "TG_NON_INTERACTIVE=1")
+		m.add(files{"terragrunt.hcl": ""})
+		m.start(m.script("terragrunt apply -auto-approve")).wait().shared().has("1 added")
+		if started := m.journal("start"); len(started) != 3 {
+			w.Errorf("%d processes started; want a common one, one to plan and one to apply", len(started))
+		}
 	})
 }

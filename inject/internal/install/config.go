@@ -99,11 +99,13 @@ type Settings struct {
 	Required bool `json:"required,omitempty"`
 	// Hosts is Config.Hosts. None means both public registries.
 	Hosts []string `json:"hosts,omitempty"`
+	// Node is set for the node store, to which no pod can write.
+	Node bool `json:"node,omitempty"`
 }
 
 // Settings returns what the runner needs.
 func (c Config) Settings() Settings {
-	return Settings{Required: c.Required, Hosts: slices.Clone(c.Hosts)}
+	return Settings{Required: c.Required, Hosts: slices.Clone(c.Hosts), Node: c.Store == NodeStore}
 }
 
 // SidecarArgs returns the arguments after /tfgate for the sidecar.

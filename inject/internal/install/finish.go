@@ -43,7 +43,7 @@ func (p *pass) finish() error {
 		if p.fresh[pkg] {
 			more[pkg.Address] = r.Manifest.Checksums
 		}
-		if p.shares(pkg.Address) && p.sharedSchema(pkg, r.Manifest).Verdict(schema.Names(p.req.Env)) == "" {
+		if p.req.SharesSchemas() && p.shares(pkg.Address) && p.sharedSchema(pkg, r.Manifest).Verdict(schema.Names(p.req.Env)) == "" {
 			p.askForSchema(pkg)
 		}
 		lines = append(lines, describe(pkg, r))

@@ -9,6 +9,7 @@ import (
 // flags are the options of init that bear on providers.
 type flags struct {
 	help, upgrade, readonly, pluginDir, json bool
+	testDir                                  string
 	// again are the options for running init once more.
 	again []string
 }
@@ -33,6 +34,8 @@ func parseFlags(args []string) (f flags) {
 			f.json = set
 		case "lockfile":
 			f.readonly = value == "readonly"
+		case "test-directory":
+			f.testDir = value
 		case "plugin-dir":
 			f.pluginDir = true
 		}

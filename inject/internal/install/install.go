@@ -40,6 +40,8 @@ type Request struct {
 	Env []string
 	// StoreDir is the store's mount, and ScratchDir a writable folder that the pod's executors share.
 	StoreDir, ScratchDir string
+	// PrivateFile returns a path that goes with this call, however that ends.
+	PrivateFile func(name string) (string, error)
 	// Allow is the policy's provider allow-list, given HOST/NAMESPACE/TYPE. It may be nil.
 	Allow func(address string) bool
 	// Share is nil unless providers can be shared with this CLI.

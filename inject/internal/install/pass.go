@@ -34,9 +34,9 @@ const (
 type pass struct {
 	*session
 	number int
-	// home holds the CLI's configuration, which has the user's tokens in it, and the view.
-	home     string
-	listener net.Listener
+	// home holds the view. configFile is the CLI's configuration, which has the user's tokens in it.
+	home, configFile string
+	listener         net.Listener
 	// again is set once this pass is known to need another.
 	again atomic.Bool
 
@@ -68,6 +68,9 @@ func (s *session) newPass(number int) (_ *pass, err error) {
 			p.pluginCache = s.user.PluginCache()
 		}
 	}
+	if p.configFile, err = s.req.PrivateFile("cache.tfrc"); err != nil {
+		return nil, err
+	}
 	if p.home, err = os.MkdirTemp(s.dir.scratch, passPrefix); err != nil {
 		return nil, err
 	}
@@ -86,14 +89,14 @@ func (s *session) newPass(number int) (_ *pass, err error) {
 	return p, nil
 }
 
-func (p *pass) view() string       { return filepath.Join(p.home, "view") }
-func (p *pass) configFile() string { return filepath.Join(p.home, "cli.tfrc") }
+func (p *pass) view() string { return filepath.Join(p.home, "view") }
 
 func (p *pass) close() {
 	if p.listener != nil {
 		_ = p.listener.Close()
 	}
 	_ = os.RemoveAll(p.home)
+	_ = os.Remove(p.configFile)
 }
 
 func (p *pass) writeConfig() error {
@@ -104,7 +107,7 @@ func (p *pass) writeConfig() error {
 		urls[provider.ProvidersService] = "http://" + p.listener.Addr().String() + "/" + host + "/"
 		add.Hosts[host] = provider.Services{URLs: urls}
 	}
-	return os.WriteFile(p.configFile(), p.user.Render(add), 0o600)
+	return os.WriteFile(p.configFile, p.user.Render(add), 0o600)
 }
 
 func (p *pass) run(start func(Run) (int, error)) (int, error) {
@@ -133,7 +136,7 @@ func (p *pass) run(start func(Run) (int, error)) (int, error) {
 func (p *pass) command() Run {
 	r := Run{Args: p.req.Args, Env: without(p.req.Env, "TF_CLI_CONFIG_FILE", "TF_REGISTRY_CLIENT_TIMEOUT")}
 	// The CLI's ten seconds for an answer from a registry would have to cover a whole download.
-	r.Env = append(r.Env, "TF_CLI_CONFIG_FILE="+p.configFile(), "TF_REGISTRY_CLIENT_TIMEOUT=3600")
+	r.Env = append(r.Env, "TF_CLI_CONFIG_FILE="+p.configFile, "TF_REGISTRY_CLIENT_TIMEOUT=3600")
 	if p.pluginCache == "" {
 		r.Env = without(r.Env, "TF_PLUGIN_CACHE_DIR")
 	}

@@ -94,7 +94,7 @@ func (p *pass) place(pkg provider.Package, verdict lockfile.Verdict) {
 
 // survey reserves places in the view, just before the CLI reads it, and starts the likely downloads.
 func (p *pass) survey() error {
-	_ = os.Remove(p.configFile())          // it has been read, and a kill must not leave its tokens behind
+	_ = os.Remove(p.configFile)            // it has been read, and a kill must not leave its tokens behind
 	lock, err := lockfile.Read(p.dir.path) // -from-module may have brought one
 	if err != nil {
 		return err

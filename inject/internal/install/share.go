@@ -131,7 +131,12 @@ func (s *session) sealed(pkg provider.Package, m provider.Manifest) error {
 	return nil
 }
 
-// AskForSchema has the store make a provider's schema for later pods, if it is a store that does.
+// SharesSchemas reports whether the store makes schemas that this call can use.
+func (r Request) SharesSchemas() bool {
+	return r.Settings.Node && r.Share != nil && r.Share.Handshake == provider.Handshake{}
+}
+
+// AskForSchema has the store make a provider's schema for later pods.
 func AskForSchema(ctx context.Context, req Request, p Shareable) {
 	s := newSession(ctx, req)
 	defer s.close()
@@ -143,5 +148,5 @@ func AskForSchema(ctx context.Context, req Request, p Shareable) {
 func (s *session) askForSchema(pkg provider.Package) {
 	ctx, cancel := context.WithTimeout(s.ctx, favourPatience)
 	defer cancel()
-	_ = s.cache.AskForSchema(ctx, pkg, schema.Names(s.req.Env)) // a pod's own store has no such thing
+	_ = s.cache.AskForSchema(ctx, pkg, schema.Names(s.req.Env)) // the next pod will ask again
 }

@@ -27,7 +27,8 @@ import (
 // maySkip reports whether a locked package looks set to be kept as it is.
 func (p *pass) maySkip(pkg provider.Package, m provider.Manifest, needs func() requires.Needs) bool {
 	_, doubted := p.chosenBefore(pkg.Address)
-	return p.shares(pkg.Address) && !doubted && !p.flags.upgrade && meets(pkg, needs()) && p.sealed(pkg, m) == nil
+	return p.shares(pkg.Address) && !doubted && !p.flags.upgrade && meets(pkg, needs()) &&
+		!requires.TestsConstrain(p.dir.path, p.flags.testDir) && p.sealed(pkg, m) == nil
 }
 
 // linkSkipped does what the CLI left out, now that the modules are in place.

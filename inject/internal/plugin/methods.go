@@ -11,17 +11,19 @@ const (
 
 // Methods are the paths of the provider's calls that mean something to tfgate.
 type Methods struct {
-	Metadata, Schema, Identities string
-	ValidateConfig, Configure    string
-	Read, Apply                  string
+	Schema, Identities            string
+	ValidateConfig, Configure     string
+	OpenEphemeral, CloseEphemeral string
+	Read, Apply                   string
 }
 
 // MethodsOf returns the paths in protocol 5 or 6.
 func MethodsOf(protocol int) Methods {
 	service := fmt.Sprintf("/tfplugin%d.Provider/", protocol)
 	m := Methods{
-		Metadata: service + "GetMetadata", Schema: service + "GetProviderSchema", Identities: service + "GetResourceIdentitySchemas",
+		Schema: service + "GetProviderSchema", Identities: service + "GetResourceIdentitySchemas",
 		ValidateConfig: service + "ValidateProviderConfig", Configure: service + "ConfigureProvider",
+		OpenEphemeral: service + "OpenEphemeralResource", CloseEphemeral: service + "CloseEphemeralResource",
 		Read: service + "ReadResource", Apply: service + "ApplyResourceChange",
 	}
 	if protocol == 5 {

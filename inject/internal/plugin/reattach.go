@@ -3,12 +3,19 @@ package plugin
 import (
 	"encoding/json"
 	"os"
+	"strings"
 
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
 // ReattachVariable tells the CLI of providers that someone else has started. It neither installs nor checks those.
 const ReattachVariable = "TF_REATTACH_PROVIDERS"
+
+// BrokerSocketPrefix starts the name of each socket that tfgate gives the CLI.
+const BrokerSocketPrefix = "@tfgate-provider-"
+
+// Inherited reports whether a value of ReattachVariable is one that tfgate gave to some CLI further up.
+func Inherited(value string) bool { return strings.Contains(value, `"`+BrokerSocketPrefix) }
 
 // Reattach returns ReattachVariable's value.
 func Reattach(providers map[provider.Address]Greeting) string {
@@ -34,7 +41,7 @@ func Reattach(providers map[provider.Address]Greeting) string {
 func Unattached(addrs []provider.Address) string {
 	nowhere := map[provider.Address]Greeting{}
 	for _, addr := range addrs {
-		nowhere[addr] = Greeting{Protocol: defaultProtocol, Socket: os.DevNull}
+		nowhere[addr] = Greeting{Protocol: defaultProtocol, Socket: BrokerSocketPrefix + "none"}
 	}
 	return Reattach(nowhere)
 }

@@ -24,6 +24,15 @@ func newModule() *module {
 	}
 }
 
+// readFile reports whether the whole file made sense.
+func (m *module) readFile(path string) bool {
+	text, ok := readFile(path)
+	if strings.HasSuffix(path, ".json") {
+		return ok && walkJSON(text, m.visit)
+	}
+	return ok && walkNative(text, m.visit)
+}
+
 func (m *module) visit(path []string, v value) {
 	if len(path) > 2 && path[0] == "check" {
 		path = path[2:]

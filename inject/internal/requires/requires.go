@@ -40,7 +40,7 @@ type Survey struct {
 	// Blocks counts each provider's provider blocks, and Types lists the types of its resources.
 	Blocks map[provider.Address]int
 	Types  map[provider.Address][]string
-	// Files are the paths of all that were read.
+	// Files are the paths of all that the CLI may read.
 	Files []string
 	// Doubt, if set, says why a constraint or a file may have been missed.
 	Doubt error
@@ -122,12 +122,8 @@ func sameFolder(a, b string) bool {
 func (s *scan) read(dir string) *module {
 	m := newModule()
 	for _, name := range s.files(dir) {
-		path, walk := filepath.Join(dir, name), walkNative
-		if strings.HasSuffix(name, ".json") {
-			walk = walkJSON
-		}
-		s.Files = append(s.Files, path)
-		if text, ok := readFile(path); !ok || !walk(text, m.visit) {
+		s.Files = append(s.Files, filepath.Join(dir, name))
+		if !m.readFile(filepath.Join(dir, name)) {
 			s.doubt("%s is too large, or can't be read", problem.Quote(name))
 		} else if m.unclear {
 			s.doubt("%s has a provider's source or version that is not a plain string", problem.Quote(name))
@@ -174,6 +170,7 @@ func (s *scan) files(dir string) []string {
 		switch {
 		case e.IsDir(), strings.HasPrefix(name, "."), ext != ".tf" && (ext != ".tofu" || !s.Tofu):
 		case s.Tofu && ext == ".tf" && slices.ContainsFunc(entries, func(other os.DirEntry) bool { return other.Name() == twin }):
+			s.Files = append(s.Files, filepath.Join(dir, e.Name())) // which OpenTofu before 1.8 reads
 		case stem == "override" || strings.HasSuffix(stem, "_override"):
 			overrides = append(overrides, e.Name())
 		default:

@@ -52,7 +52,7 @@ func measure(ctx context.Context, r *report.Report) error {
 		}
 		c.Env = []string{"AWS_ENDPOINT_URL=" + logs.URL}
 		// With required, a run that fell back on a download would fail rather than be measured.
-		b := bench{CLI: c, report: r, settings: `"cache":{"required":true},"share":{},` + policy}
+		b := bench{CLI: c, report: r, settings: `"cache":{"required":true,"node":true},"share":{},` + policy}
 		for _, one := range []struct {
 			name    string
 			measure func() error

@@ -45,10 +45,14 @@ func serveOwnPid(socket string) {
 		switch configured <- config; r.URL.Path {
 		case plugin.Shutdown:
 			os.Exit(0)
-		case methods.Schema, methods.Identities, plugin.Stdio:
+		case methods.Schema:
+			reply{w}.send([]byte("\x32\x02\x10\x01")) // its one capability makes this call optional
+		case methods.Identities, plugin.Stdio:
 			reply{w}.send(nil)
-		default:
+		case methods.ValidateConfig, methods.Configure, methods.Read, methods.Apply:
 			reply{w}.send([]byte(config + " " + strconv.Itoa(os.Getpid())))
+		default: // a call that the broker made up
+			os.Exit(1)
 		}
 	})}).Serve(listener))
 }

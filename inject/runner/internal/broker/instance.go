@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/tfgate/tfgate/inject/internal/plugin"
@@ -17,9 +16,10 @@ type instance struct {
 	validation, configuration []byte
 	configured                bool
 	own                       *process
-	// calls are under way. refreshed and applied say what kinds it has had.
-	calls              int
-	refreshed, applied bool
+	// calls are under way, and leases are its open ephemeral resources.
+	calls, leases int
+	// These say what calls it has had since it was configured.
+	used, refreshed, applied bool
 }
 
 func (p *pool) newInstance() *instance {
@@ -33,15 +33,13 @@ func (p *pool) newInstance() *instance {
 // begin returns the process for a call, which must be followed by finish. request is needed only for Configure.
 func (i *instance) begin(ctx context.Context, method string, request []byte) (*plugin.Client, error) {
 	p := i.pool
+	i.note(method)
 	if method == p.methods.Apply {
-		i.mu.Lock()
-		i.applied = true
-		i.mu.Unlock()
 		p.applying.Do(p.retirePlanners)
+	} else if method == p.methods.Configure && p.Rounds > 1 {
+		p.retirePredecessor(ctx, request)
 	}
 	i.mu.Lock()
-	i.calls++
-	i.refreshed = i.refreshed || method == p.methods.Read
 	var err error
 	if i.own == nil && (i.configured || method == p.methods.Configure) {
 		err = i.adopt(p.take())
@@ -57,6 +55,23 @@ func (i *instance) begin(ctx context.Context, method string, request []byte) (*p
 		return p.unconfigured(ctx)
 	}
 	return r.connect(ctx)
+}
+
+func (i *instance) note(method string) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.calls++
+	i.used = i.configured
+	switch methods := i.pool.methods; method {
+	case methods.Read:
+		i.refreshed = true
+	case methods.Apply:
+		i.applied = true
+	case methods.OpenEphemeral:
+		i.leases++
+	case methods.CloseEphemeral:
+		i.leases--
+	}
 }
 
 func (i *instance) finish() {
@@ -109,25 +124,4 @@ func (i *instance) adopt(s spare) error {
 	}
 	i.own = s.process
 	return nil
-}
-
-// retirePlanners ends the processes that an apply used for its plan. A reattached CLI never says that it is
-// done with an instance, but only planning refreshes, and that is over at the first change. Should such an instance
-// be called after all, it gets a new process.
-func (b *Broker) retirePlanners() {
-	for _, p := range b.pools {
-		p.mu.Lock()
-		instances := slices.Clone(p.instances)
-		p.mu.Unlock()
-		for _, i := range instances {
-			if !i.mu.TryLock() { // it is being configured
-				continue
-			}
-			if i.own != nil && i.refreshed && !i.applied && i.calls == 0 {
-				i.own.end()
-				i.own = nil
-			}
-			i.mu.Unlock()
-		}
-	}
 }

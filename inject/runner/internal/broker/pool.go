@@ -77,11 +77,7 @@ func (p *pool) open(ctx context.Context) (err error) {
 		p.spares = append(p.spares, p.prepare(r))
 	}
 	if p.Validates {
-		p.work.Go(func() {
-			if c, err := p.unconfigured(p.life); err == nil { // whoever needs it hears of a failure
-				warm(p.life, c)
-			}
-		})
+		p.work.Go(func() { _, _ = p.described() }) // whoever needs it hears of a failure
 	}
 	return p.listen()
 }
@@ -92,7 +88,8 @@ func (p *pool) unconfigured(ctx context.Context) (*plugin.Client, error) {
 	return p.common().connect(ctx)
 }
 
-// prepare makes the schema call that a process needs before any other, if it is of that kind.
+// prepare makes the schema call that a process needs before any other, if it is of that kind. It makes no call
+// that the CLI wouldn't: after GetMetadata, for one, a provider built on terraform-plugin-mux finds each of its types twice.
 func (p *pool) prepare(r *process) spare {
 	s := spare{r, sync.OnceValues(func() (*plugin.Client, error) {
 		c, err := r.connect(r.life)
@@ -101,17 +98,12 @@ func (p *pool) prepare(r *process) spare {
 		}
 		if d, _ := p.described(); !d.optional {
 			_, err = c.Call(r.life, c.Schema, nil)
-		} else {
-			p.work.Go(func() { warm(r.life, c) })
 		}
 		return c, err
 	})}
 	p.work.Go(func() { _, _ = s.ready() }) // whoever takes it hears of a failure
 	return s
 }
-
-// warm has a provider index its types, which it would otherwise do while the CLI waits.
-func warm(ctx context.Context, c *plugin.Client) { _, _ = c.Call(ctx, c.Metadata, nil) }
 
 // take returns a process for one instance to keep.
 func (p *pool) take() spare {

@@ -24,14 +24,14 @@ type process struct {
 	// configured is set once it may have something to clear up.
 	configured atomic.Bool
 
-	greeted chan struct{}
-	client  *plugin.Client // with err, once greeted
-	err     error
+	greeted, gone chan struct{}
+	client        *plugin.Client // with err, once greeted
+	err           error
 }
 
 // start starts a process, which lasts until it is ended or the run is. It returns at once.
 func (p *pool) start() *process {
-	r := &process{greeted: make(chan struct{})}
+	r := &process{greeted: make(chan struct{}), gone: make(chan struct{})}
 	r.life, r.end = context.WithCancel(p.life)
 	if r.err = p.spawn(r); r.err != nil {
 		close(r.greeted)
@@ -73,13 +73,12 @@ func (p *pool) spawn(r *process) error {
 		if r.err == nil {
 			defer r.client.Close()
 			p.work.Go(func() { p.relayStdio(r.client) })
-			select {
-			case <-r.life.Done():
-			case <-child.Done():
-				<-r.life.Done() // calls under way still read its last answers
-			}
+			<-r.life.Done()
 		}
-		r.stop(child, spec.OwnGroup)
+		r.stop(child)
+		if <-p.life.Done(); spec.OwnGroup { // until then, what it started may be in use, such as a tunnel
+			proc.EndGroups([]int{child.Pid}, 0)
+		}
 	})
 	return nil
 }
@@ -104,8 +103,9 @@ func (p *pool) greet(ctx context.Context, child *proc.Process, line <-chan strin
 	}
 }
 
-// stop asks a configured provider to exit, as the CLI does, and then ends whatever is left of it.
-func (r *process) stop(child *proc.Process, ownGroup bool) {
+// stop asks a configured provider to exit, as the CLI does, and kills any other.
+func (r *process) stop(child *proc.Process) {
+	defer close(r.gone)
 	if r.err == nil && r.configured.Load() {
 		ctx, cancel := context.WithTimeout(context.Background(), exitPatience)
 		defer cancel()
@@ -117,9 +117,6 @@ func (r *process) stop(child *proc.Process, ownGroup bool) {
 	}
 	child.Signal(syscall.SIGKILL)
 	<-child.Done()
-	if ownGroup {
-		proc.EndGroups([]int{child.Pid}, 0)
-	}
 }
 
 // connect waits for the handshake.

@@ -22,7 +22,7 @@ type instanceKey struct{}
 
 // listen opens an abstract socket, which goes with this process however that ends.
 func (p *pool) listen() (err error) {
-	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: "@tfgate-provider-" + rand.Text()})
+	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: plugin.BrokerSocketPrefix + rand.Text()})
 	p.server = &http.Server{
 		Handler: p, Protocols: plugin.Protocols(), HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxCalls},
 		ErrorLog: log.New(io.Discard, "", 0),

@@ -12,7 +12,7 @@ import (
 func (c *call) cacheRequest() (install.Request, error) {
 	request := install.Request{
 		Settings: *c.Pod.Settings.Cache, Engine: c.engine(), Args: c.Args, InitArgs: c.parsed.Args, Dir: c.dir, Env: c.cliEnv(),
-		StoreDir: c.Pod.StoreDir, ScratchDir: c.Pod.RunDir, Log: os.Stderr,
+		StoreDir: c.Pod.StoreDir, ScratchDir: c.Pod.RunDir, PrivateFile: c.private.Path, Log: os.Stderr,
 	}
 	if c.Pod.Settings.Share != nil && c.cantShare(request.Env) == nil {
 		request.Share = c.Pod.Settings.Share

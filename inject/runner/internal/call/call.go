@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/plugin"
 	"github.com/tfgate/tfgate/inject/runner/internal/environ"
 	"github.com/tfgate/tfgate/inject/runner/internal/exports"
 	"github.com/tfgate/tfgate/inject/runner/internal/gate"
@@ -113,6 +114,9 @@ func open(req Request) (*call, error) {
 	signals := proc.Catch()
 	if err := session.Assume(session.Call); err != nil {
 		return nil, err
+	}
+	if plugin.Inherited(req.Env.Get(plugin.ReattachVariable)) {
+		req.Env = req.Env.Without(plugin.ReattachVariable)
 	}
 	c := &call{Request: req, nested: req.Above.Role == session.Call}
 	c.private = &scratch.Private{Dir: filepath.Join(req.Pod.RunDir, scratch.PrivatePrefix+rand.Text())}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tfgate/tfgate/inject/internal/install"
-	"github.com/tfgate/tfgate/inject/internal/provider"
 	"github.com/tfgate/tfgate/inject/internal/schema"
 	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
 )
@@ -38,7 +37,7 @@ func (r *sharedRun) schemaCache(p install.Shareable) *schemaCache {
 }
 
 func (s *schemaCache) find() (found *schema.Schema) {
-	if s.settled = s.run.request.Share.Handshake != (provider.Handshake{}); !s.settled {
+	if s.settled = !s.run.request.SharesSchemas(); !s.settled {
 		if found, s.settled = s.provider.Schema.Find(schema.Names(s.run.env)); found != nil {
 			return found
 		}

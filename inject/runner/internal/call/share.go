@@ -133,12 +133,19 @@ func (r *sharedRun) start(spec *proc.Spec) (_ *broker.Broker, err error) {
 
 // doubt returns what rules out sharing for this command.
 func (r *sharedRun) doubt() error {
-	if r.command.Step != cli.Apply && r.command.Step != cli.Destroy {
+	const inherits = " would inherit " + plugin.ReattachVariable + ", which breaks any CLI that it runs"
+	for addr, types := range r.Survey.Types {
+		shared := slices.ContainsFunc(r.Providers, func(p install.Shareable) bool { return p.Address == addr })
+		if !shared && slices.Contains(types, "external") && useOf(r.command) == configures {
+			return errors.New("the external provider is not shared, so its programs" + inherits)
+		}
+	}
+	if !r.applies() {
 		return nil
 	}
 	// A saved plan that can't be read was made from these files, or else its provisioners meet the broker's refusal.
 	if words, err := r.words(); words["local-exec"] {
-		return errors.New("a local-exec provisioner would inherit " + plugin.ReattachVariable + ", and a CLI that it runs would get this one's providers")
+		return errors.New("a local-exec provisioner" + inherits)
 	} else if words == nil {
 		return err
 	}
@@ -154,17 +161,19 @@ func (r *sharedRun) unattached(env environ.Env) environ.Env {
 }
 
 func (r *sharedRun) demand(addr provider.Address) (d broker.Demand) {
-	if _, needed := r.Survey.Needs[addr]; !needed { // it may be in the state
-		return d
-	}
-	d.Validates = useOf(r.command) >= validates
+	_, needed := r.Survey.Needs[addr] // or else it may be in the state
+	d = broker.Demand{Validates: needed && useOf(r.command) >= validates, Rounds: 1}
 	if useOf(r.command) == configures && r.command.Subcommand != "console" && len(r.Survey.Types[addr]) > 0 {
-		d.Instances, d.Rounds = max(1, r.Survey.Blocks[addr]), 1
-		if slices.Contains([]cli.Step{cli.Apply, cli.Destroy}, r.command.Step) && r.command.PlanFile == "" {
-			d.Rounds = 2
-		}
+		d.Instances = max(1, r.Survey.Blocks[addr])
+	}
+	if r.applies() && r.command.PlanFile == "" {
+		d.Rounds = 2
 	}
 	return d
+}
+
+func (r *sharedRun) applies() bool {
+	return r.command.Step == cli.Apply || r.command.Step == cli.Destroy
 }
 
 // readWords returns no words if the configuration can't be read, and some with an error if a saved file can't.

@@ -34,7 +34,8 @@ func (r *sharedRun) savedFile() string {
 // typesInUse returns a test for the types that the command can need, or nil if any may be.
 func (r *sharedRun) typesInUse(ctx context.Context) func(string) bool {
 	c := r.command
-	if slices.Contains([]string{"providers", "console", "query"}, c.Subcommand) || c.Value("module") != "" || c.Value("config") != "" {
+	// An import may bring in types that nobody named. The flags bring in files that were not read.
+	if slices.Contains([]string{"providers", "console", "query", "import"}, c.Subcommand) || c.Bool("query") || c.Value("module") != "" || c.Value("config") != "" {
 		return nil
 	}
 	words, err := r.words()
