@@ -108,7 +108,11 @@ func (d document) values() ([]json.RawMessage, error) {
 	value, err := toJSON(d.text)
 	if err != nil { // again in its place, so that the error counts lines from the top of the file
 		_, placed := toJSON(append(bytes.Repeat([]byte("\n"), d.line-1), d.text...))
-		return nil, errors.New(strings.TrimPrefix(cmp.Or(placed, err).Error(), "yaml: "))
+		message := strings.TrimPrefix(cmp.Or(placed, err).Error(), "yaml: ")
+		if !strings.HasPrefix(message, "line ") && bytes.Contains(d.text, []byte("Secret")) { // errors of syntax quote nothing; the others may
+			message = fmt.Sprintf("the document at line %d may hold a Secret, so the reason is not shown; quote each value that starts with *, &, ! or {", d.line)
+		}
+		return nil, errors.New(message)
 	}
 	return []json.RawMessage{value}, nil
 }
