@@ -12,13 +12,19 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"text/tabwriter"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -60,6 +66,10 @@ func run(ctx context.Context, objects, rounds int) (met bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	raw, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return false, err
+	}
 	edited, err := populate(ctx, server, client, objects)
 	if err != nil {
 		return false, err
@@ -68,7 +78,7 @@ func run(ctx context.Context, objects, rounds int) (met bool, err error) {
 	var peakMB float64
 	for round := range rounds + 1 {
 		start := time.Now()
-		if err := list(ctx, client, objects); err != nil {
+		if err := list(ctx, raw.RESTClient(), objects); err != nil {
 			return false, err
 		}
 		listed := time.Now()
@@ -90,25 +100,48 @@ func run(ctx context.Context, objects, rounds int) (met bool, err error) {
 	return ratio <= targetRatio && peakMB < targetMB, table.Flush()
 }
 
-// list pages through the same kinds as a program that takes any kind would, and keeps nothing.
-func list(ctx context.Context, client dynamic.Interface, want int) error {
-	got := 0
+// list pages through all the kinds at once, as the command does. It only finds where each object ends, and decodes none.
+func list(ctx context.Context, client rest.Interface, want int) error {
+	var got atomic.Int64
+	var listers errgroup.Group
 	for _, k := range kinds {
-		for options := (metav1.ListOptions{Limit: 500}); ; {
-			page, err := client.Resource(k.resource).Namespace(namespace).List(ctx, options)
-			if err != nil {
-				return err
-			}
-			got += len(page.Items)
-			if options.Continue = page.GetContinue(); options.Continue == "" {
-				break
-			}
+		prefix := "/apis"
+		if k.resource.Group == "" {
+			prefix = "/api"
 		}
+		listers.Go(func() error {
+			for token := ""; ; {
+				stream, err := client.Get().AbsPath(prefix, k.resource.Group, k.resource.Version, "namespaces", namespace, k.resource.Resource).
+					SetHeader("Accept", "application/json").Param("limit", "500").Param("continue", token).Stream(ctx)
+				if err != nil {
+					return err
+				}
+				var page struct {
+					Metadata metav1.ListMeta `json:"metadata"`
+					Items    []skipped       `json:"items"`
+				}
+				err = errors.Join(jsonv2.UnmarshalRead(stream, &page, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), stream.Close())
+				got.Add(int64(len(page.Items)))
+				if token = page.Metadata.Continue; err != nil || token == "" {
+					return err
+				}
+			}
+		})
 	}
-	if got != want {
-		return fmt.Errorf("listed %d objects, not %d", got, want)
+	if err := listers.Wait(); err != nil {
+		return err
+	}
+	if got.Load() != int64(want) {
+		return fmt.Errorf("listed %d objects, not %d", got.Load(), want)
 	}
 	return nil
+}
+
+type skipped struct{}
+
+func (*skipped) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	_, err := in.ReadValue()
+	return err
 }
 
 // scan runs the whole command, from the start of its process, over every kind that the server has.
