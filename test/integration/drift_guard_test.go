@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func guarded(manifest, mode string) string {
@@ -45,8 +47,11 @@ func TestGuard(t *testing.T) {
 	}
 	t.Run("a label added by hand", guardCanBeLiftedByHand)
 	t.Run("tools that update", guardKnowsToolsThatUpdate)
+	t.Run("a provider's next version", guardKnowsAProviderInAnyVersion)
+	t.Run("another tool's object", guardKnowsWhoMadeAnObject)
 	t.Run("controllers and autoscalers pass", guardLetsControllersPass)
 	t.Run("another API version", guardSeesOtherVersions)
+	t.Run("a custom resource", guardSeesCustomResources)
 	t.Run("Secrets", guardPrintsNoSecret)
 	t.Run("has few rights", func(t *testing.T) {
 		for _, right := range []string{"get secrets", "list deployments", "patch deployments", "list events"} {
@@ -116,6 +121,8 @@ func guardDenies(t tenant, apply string) {
 	newer := strings.NewReplacer("replicas: 2", "replicas: 4", "nodeSelector: {disk: ssd}", "", "name: web, ", "name: web, annotations: {drift.tfgate.dev/ignore: spec.replicas}, ").Replace(manifest)
 	t.passes(newer, apply+" -f -")
 	t.passes("", "scale deploy/web --replicas 5")
+	t.admitted(driftRevision(t), "create -f -")
+	t.refused(`applied "web:1", live "web:0"`, "", "rollout undo deploy/web --to-revision 1")
 	t.passes(driftDeployment, apply+" --force-conflicts="+fmt.Sprint(apply != "apply")+" -f -")
 	t.passes("", "set image deploy/web web=web:2")
 }
@@ -145,6 +152,46 @@ func guardKnowsToolsThatUpdate(t *testing.T) {
 	tenant.passes("", provider+" label deploy/web --field-manager= team-")
 }
 
+func guardKnowsAProviderInAnyVersion(t *testing.T) {
+	tenant := newTenant(t, nil)
+	const as = " --field-manager terraform-provider-helm_v"
+	tenant.admitted(guarded(driftDeployment, "deny"), "create -f -"+as+"2.16.0_x5")
+	tenant.passes("", "label deploy/web team-"+as+"2.17.0_x5")
+	tenant.passes("", "set image deploy/web web=web:2"+as+"2.17.0_x5")
+	tenant.refused(`applied "web:2", live "web:3"`, "", "set image deploy/web web=web:3")
+	tenant.drifted(strings.Replace(guarded(driftDeployment, "deny"), "team: shop, ", "", 1), "-f -",
+		inPod+`containers[name=web].image: unapplied: manifest "web:1", live "web:2"`)
+}
+
+func guardKnowsWhoMadeAnObject(t *testing.T) {
+	manifest := guarded(canonicalDeployment, "deny")
+	newer := strings.Replace(manifest, "web:1", "web:2", 1)
+
+	// An apply that changes nothing does not make kubectl the applier of Helm's object.
+	tenant := newTenant(t, nil)
+	tenant.admitted(manifest, "create --field-manager helm -f -")
+	tenant.passes(manifest, "apply --server-side -f -")
+	tenant.refused("image", newer, "apply --server-side --force-conflicts -f -")
+
+	// Nor does a label make Terraform the applier of kubectl's.
+	tenant = newTenant(t, nil)
+	tenant.admitted(manifest, "apply --server-side -f -")
+	tenant.passes("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {cost: a}}}", "apply --server-side --field-manager Terraform -f -")
+	tenant.refused("image", "", "set image deploy/web web=web:2")
+	tenant.drifted(newer, "-f -", inPod+`containers[name=web].image: unapplied: manifest "web:2", live "web:1"`)
+	tenant.passes(newer, "apply --server-side -f -")
+}
+
+// Under warn-only there is no guard, and the order of the two components makes no difference.
+func TestGuardIsOffUnderWarnOnly(t *testing.T) {
+	s := site{T: t, api: server}
+	first, last := s.kubectl("", "kustomize", s.overlay("drift-guard", "warn-only")), s.kubectl("", "kustomize", s.overlay("warn-only", "drift-guard"))
+	if diff := cmp.Diff(first, last); diff != "" {
+		t.Errorf("with the guard (-first +last):\n%s", diff)
+	}
+	tenant{T: t}.lacks(last, "guard.tfgate.dev")
+}
+
 func guardLetsControllersPass(t *testing.T) {
 	tenant := newTenant(t, nil)
 	tenant.admitted(guarded(driftDeployment, "deny"), "apply -f -")
@@ -172,6 +219,39 @@ func guardSeesOtherVersions(t *testing.T) {
 	tenant.passes("", "label hpa/web note=mine")
 	contains(t, tenant.edited("hpa/web", "s/averageUtilization: 60/averageUtilization: 90/; s/maxReplicas: 5/maxReplicas: 6/"),
 		"spec.maxReplicas: changed by kubectl-edit: applied 5, live 6", "spec.targetCPUUtilizationPercentage: changed by kubectl-edit")
+}
+
+func guardSeesCustomResources(t *testing.T) {
+	tenant := newTenant(t, nil)
+	const definition = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.guard.example.com},
+  spec: {group: guard.example.com, scope: Namespaced, names: {kind: Pool, plural: pools}, versions: [{name: v1, served: true, storage: true,
+    subresources: {scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}},
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
+	tenant.admitted(definition, "create -f -")
+	t.Cleanup(func() {
+		_, err := server.Kubectl(context.Background(), definition, "delete", "-f", "-")
+		check(t, err)
+	})
+	tenant.admitted("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: pools}, rules: [{apiGroups: [guard.example.com], resources: [pools], verbs: [get]}]}", "create -f -")
+	tenant.admitted("", "create rolebinding pools --role pools --serviceaccount tfgate-system:tfgate")
+	pool := guarded("{apiVersion: guard.example.com/v1, kind: Pool, metadata: {name: p}, spec: {replicas: 2, size: s}}", "deny")
+	await(t, func() error {
+		if _, err := tenant.try(pool, "apply --server-side -f -"); err != nil {
+			return err
+		}
+		if _, err := tenant.try("", "get --raw /openapi/v3/apis/guard.example.com/v1"); err != nil {
+			return err
+		}
+		if out, _ := tenant.try("", "scale pool/p --replicas 0 --dry-run=server"); !strings.Contains(out, "applied 2, live 0") {
+			return errors.New(out)
+		}
+		return nil
+	})
+	tenant.refused(`spec.size: changed by kubectl-patch: applied "s", live "m"`, "", "patch pool/p --type merge -p", `{"spec":{"size":"m"}}`)
+
+	tenant.passes(strings.Replace(pool, "deny", "warn", 1), "apply --server-side -f -")
+	contains(t, tenant.admitted("", "scale pool/p --replicas 0"), "Warning: Pool/p is managed")
+	contains(t, tenant.drift(1, "", "pools"), "spec.replicas: edited", "live 0")
 }
 
 func guardPrintsNoSecret(t *testing.T) {

@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources: [rbac.yaml]
 patches:
-  - target: {kind: ValidatingWebhookConfiguration, name: tfgate}
+  - target: {kind: ValidatingWebhookConfiguration, name: tfgate, annotationSelector: "!tfgate.dev/warn-only"}
     patch: |
       - op: add
         path: /webhooks/-

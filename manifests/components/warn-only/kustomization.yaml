@@ -1,5 +1,5 @@
 # Nothing is refused, and nothing is injected, since an injected container can keep a pod from starting.
-# List it after every component that adds webhooks.
+# List it after the operators' components, which add webhooks.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources: [values.yaml]
@@ -7,11 +7,13 @@ patches:
   - target: {kind: MutatingWebhookConfiguration}
     patch: |
       - {op: remove, path: /webhooks}
-  # The drift guard can refuse an edit.
+  # The drift guard can refuse an edit. The annotation keeps it out if it is listed later.
   - patch: |
       apiVersion: admissionregistration.k8s.io/v1
       kind: ValidatingWebhookConfiguration
-      metadata: {name: tfgate}
+      metadata:
+        name: tfgate
+        annotations: {tfgate.dev/warn-only: "true"}
       webhooks:
         - {name: guard.tfgate.dev, $patch: delete}
         - {name: scale.guard.tfgate.dev, $patch: delete}

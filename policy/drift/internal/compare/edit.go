@@ -87,7 +87,7 @@ func hasMore(now, was *owner.Set) bool {
 func isApply(old, updated *Object, r Record, manager string, writer *owner.Entry) bool {
 	byHand := writer != nil && writer.Person && writer.Manager != "kubectl" // plain kubectl is `apply set-last-applied`
 	switch now := updated.Annotations[LastApplied]; {
-	case manager != "" && manager == r.Applier && (r.sole || r.Values == nil):
+	case manager != "" && owner.Tool(manager) == owner.Tool(r.Applier) && (r.sole || r.Values == nil):
 		return true
 	case now != "" && now != old.Annotations[LastApplied]:
 		return updated.Record().Values != nil && !byHand

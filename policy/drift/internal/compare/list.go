@@ -122,7 +122,7 @@ func (w *walker) extraItem(n *schema.Node, live any) {
 	switch by := w.person(); {
 	case by == nil:
 		w.spare()
-	case by.Fields().Has(w.path):
+	case by.Fields().Has(w.path) && !w.appliersOwn():
 		w.add(live, by)
 	default:
 		w.members(n, nil, nil, members)

@@ -68,8 +68,16 @@ func Open(kind k8s.GroupVersionKind, text []byte, editors []string) (*Object, er
 	return o, nil
 }
 
-// recast mends the two cases in which a manager's name misleads.
+// recast mends the cases in which a manager's name misleads.
 func (o *Object) recast() {
+	// Someone ran `kubectl apply --server-side` over an object of Terraform's or Helm's, and shares what that left alike.
+	// Had kubectl made the object, most of it would be kubectl's alone.
+	if serverSide := o.find(isServerSide); serverSide != nil {
+		if deployer := o.largest(func(e *owner.Entry) bool { return owner.IsDeployer(e.Manager) && !isClientSide(e) && isWhole(e) }); deployer != nil {
+			taken, kept := serverSide.Fields().CountOutside(deployer.Fields()), deployer.Fields().Count()
+			serverSide.Person = serverSide.Person || taken < kept || taken == kept && serverSide.Time >= deployer.Time
+		}
+	}
 	if len(o.entries) == 0 || o.Annotations[LastApplied] == "" {
 		return
 	}
@@ -88,9 +96,13 @@ func (o *Object) recast() {
 }
 
 // creditScaleToZero makes up for the server, which records no manager for a scale to zero, and takes the count from
-// its owner. No default is zero, so nothing else leaves that value unowned.
-func (o *Object) creditScaleToZero() {
-	if len(o.entries) == 0 || !bytes.Contains(o.text, []byte(`"replicas":0`)) || !schema.IsBuiltIn(o.Kind) || tree.At(o.live(), "spec", "replicas") != json.Number("0") {
+// its owner. Nothing else but a default leaves that value unowned, and no built-in default is zero.
+func (o *Object) creditScaleToZero(n *schema.Node) {
+	zero := json.Number("0")
+	if len(o.entries) == 0 || !bytes.Contains(o.text, []byte(`"replicas":0`)) || tree.At(o.live(), "spec", "replicas") != zero {
+		return
+	}
+	if !schema.IsBuiltIn(o.Kind) && (!n.MayScale() || n.Member("spec").Member("replicas").Declared() == zero) {
 		return
 	}
 	if o.find(func(e *owner.Entry) bool { return e.Fields().Has(field.Names("spec", "replicas")) }) == nil {
@@ -160,6 +172,10 @@ func (o *Object) largest(match func(*owner.Entry) bool) (found *owner.Entry) {
 func isPerson(e *owner.Entry) bool { return e.Person }
 
 func isClientSide(e *owner.Entry) bool { return e.Manager == owner.ClientSide }
+
+func isServerSide(e *owner.Entry) bool {
+	return e.Manager == "kubectl" && e.IsApply() && e.Subresource == ""
+}
 
 // isEditOnly reports whether an entry is of a command that can't have created the object.
 func isEditOnly(e *owner.Entry) bool {

@@ -31,7 +31,7 @@ func (r Record) Exists() bool { return r.Values != nil || r.Applier != "" }
 
 // made reports whether an entry is the applier's, and can be believed to hold nothing but what was applied.
 func (r Record) made(e *owner.Entry) bool {
-	return r.sole && e.Manager == r.Applier && e.IsApply() == r.ServerSide && e.Subresource == ""
+	return r.sole && owner.Tool(e.Manager) == owner.Tool(r.Applier) && e.IsApply() == r.ServerSide && e.Subresource == ""
 }
 
 func recordOf(e *owner.Entry) Record {
@@ -42,7 +42,9 @@ func recordOf(e *owner.Entry) Record {
 func (o *Object) Record() Record {
 	values, err := o.annotation()
 	applied := cmp.Or(
-		o.largest(func(e *owner.Entry) bool { return e.IsApply() && owner.IsDeployer(e.Manager) }),
+		o.largest(func(e *owner.Entry) bool {
+			return e.IsApply() && (owner.IsDeployer(e.Manager) || isServerSide(e) && !e.Person)
+		}),
 		o.largest(func(e *owner.Entry) bool { return e.IsApply() && !e.Person }))
 	writer, clientSide := o.find(wroteAnnotation), o.find(isClientSide)
 	if values == nil || clientSide != nil && clientSide.Person {
@@ -50,6 +52,10 @@ func (o *Object) Record() Record {
 		r.Err = err
 		return r
 	}
+	// Helm 3, or a provider of Terraform's, adopts an object and leaves kubectl's annotation behind.
+	heir := o.largest(func(e *owner.Entry) bool {
+		return writer != nil && writer == clientSide && e.Time > writer.Time && !e.IsApply() && owner.IsDeployer(e.Manager) && isWhole(e)
+	})
 	switch {
 	case applied != nil && applied.Manager == "kubectl" && (clientSide == nil || applied.Time >= clientSide.Time) && (writer == nil || !writer.Person):
 		// The server keeps the annotation up to date for kubectl's server-side apply, and for no other.
@@ -58,6 +64,8 @@ func (o *Object) Record() Record {
 		return r
 	case applied != nil && applied != writer && owner.IsDeployer(applied.Manager) && (writer == nil || applied.Time >= writer.Time && isWhole(applied)):
 		return recordOf(applied)
+	case heir != nil:
+		return recordOf(heir)
 	case writer == nil:
 		return Record{Values: values}
 	case writer.Person && writer.Manager != "kubectl" && clientSide != nil:
@@ -135,15 +143,18 @@ func (o *Object) Version(r Record) string {
 
 // owned returns the live values of the fields that the applier owns.
 func (o *Object) owned(r Record, n *schema.Node) map[string]any {
-	e := o.find(r.made)
-	if e == nil {
-		return map[string]any{}
+	fields := &owner.Set{}
+	for _, e := range o.entries { // one for each version of the tool, and of the API
+		if r.made(e) {
+			fields = fields.Union(e.Fields())
+		}
 	}
-	values, _ := extract(e.Fields(), n, o.live()).(map[string]any)
+	values, _ := extract(fields, n, o.live()).(map[string]any)
 	return values
 }
 
-// creditStringData lets an applier of a Secret's stringData own the data that the server made of it.
+// creditStringData lets an applier of a Secret's stringData own the data that the server made of it. Such an apply
+// overwrites an edit, and the server still names the editor.
 func (o *Object) creditStringData(r Record) {
 	e := o.find(r.made)
 	if !o.isSecret() || e == nil || e.Fields().Part("f:stringData") == nil {
@@ -155,7 +166,9 @@ func (o *Object) creditStringData(r Record) {
 	}
 	for id, part := range fields.Part("f:stringData").Parts {
 		name := strings.TrimPrefix(id, "f:")
-		if tree.At(o.live(), "data", name) != nil && o.find(func(e *owner.Entry) bool { return e.Fields().Has(field.Names("data", name)) }) == nil {
+		if tree.At(o.live(), "data", name) != nil && o.find(func(other *owner.Entry) bool {
+			return other.Time >= e.Time && other.Fields().Has(field.Names("data", name))
+		}) == nil {
 			fields.Part("f:data").Parts[id] = part
 		}
 	}

@@ -77,7 +77,7 @@ func (o *Object) Compare(r Record, manifest map[string]any, s Settings) Outcome 
 			r = recordOf(e)
 		}
 	}
-	o.creditScaleToZero()
+	o.creditScaleToZero(s.Schema)
 	w := walker{Settings: s, object: o, record: r, path: make(field.Path, 0, 16),
 		hasManifest: manifest != nil, complete: r.Values != nil, edited: o.find(isPerson) != nil}
 	if !w.hasManifest && !w.complete && !w.edited {

@@ -3,6 +3,7 @@
 package owner
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -93,12 +94,34 @@ func (s *Set) Has(path field.Path) bool {
 }
 
 // Count returns the number of fields with nothing beneath them.
-func (s *Set) Count() int {
+func (s *Set) Count() int { return s.CountOutside(nil) }
+
+// CountOutside is Count for the fields that another set lacks.
+func (s *Set) CountOutside(other *Set) int {
 	count := 0
-	for _, part := range s.Parts {
-		count += max(part.Count(), 1)
+	for id, part := range s.Parts {
+		if part.Parts == nil && other.Part(id) == nil {
+			count++
+		}
+		count += part.CountOutside(other.Part(id))
 	}
 	return count
+}
+
+// Union returns the fields that are in either set. It shares parts with them.
+func (s *Set) Union(other *Set) *Set {
+	if s == nil || other == nil {
+		return cmp.Or(s, other)
+	}
+	both := &Set{Self: s.Self || other.Self, Parts: maps.Clone(s.Parts)}
+	if s.Parts == nil {
+		both.Parts = other.Parts
+		return both
+	}
+	for id, part := range other.Parts {
+		both.Parts[id] = s.Parts[id].Union(part)
+	}
+	return both
 }
 
 // Keys returns the members by which the set names a list's items, and whether it names them by value instead.

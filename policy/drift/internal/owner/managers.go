@@ -29,6 +29,14 @@ func IsDeployer(manager string) bool {
 	return strings.HasPrefix(manager, "terraform-provider-") || strings.HasPrefix(manager, "pulumi-")
 }
 
+// Tool returns a manager without the version that a Terraform provider's has, as in terraform-provider-helm_v2.17.0_x5.
+func Tool(manager string) string {
+	if strings.HasPrefix(manager, "terraform-provider-") {
+		manager, _, _ = strings.Cut(manager, "_")
+	}
+	return manager
+}
+
 // IsAutoscaler reports whether a manager that set a replica count is there to do so.
 func IsAutoscaler(manager string) bool {
 	manager = strings.ToLower(manager)

@@ -36,6 +36,7 @@ type Node struct {
 
 	name   string // of the Go type, where the node is one
 	target *Node  // what Ref leads to
+	scales bool   // the node is a kind, and some kind of its API group has a scale
 }
 
 // additional is a schema, or a boolean in its place.
@@ -69,8 +70,14 @@ func Parse(document []byte) (map[k8s.GroupVersionKind]*Node, error) {
 			kinds[k8s.GroupVersionKind(kind)] = n
 		}
 	}
+	for _, n := range kinds {
+		n.scales = kinds[k8s.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}] != nil
+	}
 	return kinds, nil
 }
+
+// MayScale reports whether a kind may have a scale subresource.
+func (n *Node) MayScale() bool { return n != nil && n.scales }
 
 func (n *Node) link(named map[string]*Node) {
 	if n == nil {
