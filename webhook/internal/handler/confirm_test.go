@@ -26,6 +26,12 @@ func (c moduleCluster) ConfigMap(context.Context, string, string) (*corev1.Confi
 	return &corev1.ConfigMap{Data: map[string]string{"main.tf": c.mainTF}}, nil
 }
 
+type queueingCluster struct{ brokenCluster }
+
+func (queueingCluster) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
+	return APICluster{}.ConfigMap(ctx, namespace, name)
+}
+
 // replica has a mandatory hook and volume of this name.
 func replica(t *testing.T, edition string) *Handlers {
 	injector, err := inject.New([]byte(strings.ReplaceAll(`{apiVersion: tfgate.dev/v1, kind: Config, mandatory: [{
@@ -118,5 +124,14 @@ func TestNoRoomIsNoVerdict(t *testing.T) {
 		if got.Allowed || got.Result.Code != http.StatusTooManyRequests || got.Result.Details.RetryAfterSeconds == 0 {
 			t.Errorf("got %v", got.Result)
 		}
+	}
+
+	// Its time ran out before its turn to read a ConfigMap.
+	queued, release := share.NewPool().Open(late, "a")
+	defer release()
+	h := replica(t, "a")
+	h.Cluster = queueingCluster{}
+	if got := h.Validate(queued, request("", "Pod", template, "")); got.Allowed || got.Result.Code != http.StatusTooManyRequests {
+		t.Errorf("got %v", got.Result)
 	}
 }

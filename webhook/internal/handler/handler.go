@@ -108,7 +108,7 @@ func (h *Handlers) surroundings(namespace string) inject.Surroundings {
 // respond refuses what could not be checked.
 func (h *Handlers) respond(ctx context.Context, req *admission.Request, answer inject.Answer, err error) admission.Response {
 	// What was cut short is no verdict on the object. Clients send a request again by themselves after this answer.
-	if errors.Is(context.Cause(ctx), share.ErrBusy) || ctx.Err() != nil && err == nil && answer.Denied() {
+	if errors.Is(errors.Join(err, context.Cause(ctx)), share.ErrBusy) || ctx.Err() != nil && err == nil && answer.Denied() {
 		busy := admission.Errored(http.StatusTooManyRequests, share.ErrBusy)
 		busy.Result.Reason, busy.Result.Details = metav1.StatusReasonTooManyRequests, &metav1.StatusDetails{RetryAfterSeconds: 1}
 		return busy

@@ -29,8 +29,10 @@ const (
 	service = "tfgate"
 	port    = "webhook"
 	// patience is how long a refusal can be held up by a replica that does not answer.
-	patience  = 8 * time.Second
-	maxAnswer = 7 << 20
+	patience = 8 * time.Second
+	// A replica on a lost node stays among the endpoints, and connecting to it would use up all of patience.
+	dialTimeout = 2 * time.Second
+	maxAnswer   = 7 << 20
 )
 
 // Peers are the endpoints of tfgate's Service, those that are starting or stopping too. They are
@@ -62,7 +64,8 @@ func (p *Peers) Ask(ctx context.Context, stage string, req *admissionv1.Admissio
 	if err != nil {
 		return nil
 	}
-	caller := &http.Client{Transport: &http.Transport{TLSClientConfig: p.Trust(), DisableKeepAlives: true}}
+	dialer := &net.Dialer{Timeout: dialTimeout}
+	caller := &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, TLSClientConfig: p.Trust(), DisableKeepAlives: true}}
 	defer caller.CloseIdleConnections() // and so end the dials that outlive their requests
 	answers := make(chan *admissionv1.AdmissionResponse, len(addresses))
 	for _, address := range addresses {

@@ -11,10 +11,11 @@ import (
 const (
 	// An API server takes objects of up to 3 MiB, and an update carries two.
 	maxBody = 7 << 20
-	// A body of up to smallBody is read at once. Larger ones wait for their part of mostBodies, and
-	// are copied a few times on their way to a check.
+	// A body of up to smallBody is read at once. Larger ones wait for their part of mostBodies.
 	smallBody  = 64 << 10
 	mostBodies = 16 << 20
+	// A check holds an object's text as JSON, as strings and as files.
+	copies = 3
 )
 
 var errTooLarge = &rejection{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d bytes", maxBody)}

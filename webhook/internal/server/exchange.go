@@ -55,20 +55,9 @@ func (s *Server) answer(r *http.Request, handle admission.HandlerFunc) ([]byte, 
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), patience(r))
 	defer cancel()
-	body, reserved, rejected := s.read(ctx, r)
-	if reserved > 0 {
-		defer s.bodies.Release(reserved)
-	}
+	review, weight, rejected := s.decode(ctx, r)
 	if rejected != nil {
 		return nil, rejected
-	}
-	weight := weigh(body)
-	if weight > share.MostPerNamespace {
-		return nil, &rejection{http.StatusRequestEntityTooLarge, "the object has too many fields and list items to check; split it"}
-	}
-	var review admissionv1.AdmissionReview
-	if err := json.Unmarshal(body, &review, lenient); err != nil || review.Request == nil { // err may quote the object
-		return nil, &rejection{http.StatusBadRequest, "the body is not an AdmissionReview with a request"}
 	}
 	s.open.use(ctx, true)
 	defer s.open.use(ctx, false)
@@ -83,11 +72,34 @@ func (s *Server) answer(r *http.Request, handle admission.HandlerFunc) ([]byte, 
 	response := s.call(ctx, req, handle)
 	err := response.Complete(req)
 	review.Request, review.Response = nil, &response.AdmissionResponse
-	answer, encodeErr := json.Marshal(&review, lenient)
+	answer, encodeErr := json.Marshal(review, lenient)
 	if err = cmp.Or(err, encodeErr); err != nil {
 		return nil, &rejection{http.StatusInternalServerError, "tfgate could not encode its answer: " + err.Error()}
 	}
 	return answer, nil
+}
+
+// decode returns a request, and the memory to count against its namespace. The room for large bodies is
+// everyone's, so it is given back as soon as the namespace is known.
+func (s *Server) decode(ctx context.Context, r *http.Request) (review *admissionv1.AdmissionReview, weight int, _ *rejection) {
+	body, reserved, rejected := s.read(ctx, r)
+	if reserved > 0 {
+		defer s.bodies.Release(reserved)
+	}
+	if rejected != nil {
+		return nil, 0, rejected
+	}
+	if weight = weigh(body); weight > share.MostPerNamespace {
+		return nil, 0, &rejection{http.StatusRequestEntityTooLarge, "the object has too many fields and list items to check; split it"}
+	}
+	if reserved > 0 {
+		weight = min(weight+copies*len(body), share.MostPerNamespace)
+	}
+	review = &admissionv1.AdmissionReview{}
+	if err := json.Unmarshal(body, review, lenient); err != nil || review.Request == nil { // err may quote the object
+		return nil, 0, &rejection{http.StatusBadRequest, "the body is not an AdmissionReview with a request"}
+	}
+	return review, weight, nil
 }
 
 // patience is a little less than the API server will wait, so that the author gets a reason and not a timeout.

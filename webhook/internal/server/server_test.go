@@ -209,6 +209,31 @@ func TestSlowCallersAreDroppedAndHoldUpNoOrdinaryRequest(t *testing.T) {
 	})
 }
 
+func TestOneNamespacesLargeObjectsHoldUpNoOthers(t *testing.T) {
+	large := func(namespace, wait string) string {
+		return post(fmt.Sprintf(`{"request":{"uid":"u","namespace":%q,"name":%q,"object":"%s"}}`, namespace, wait, strings.Repeat("a", 4<<20-100)))
+	}
+	withRig(t, func(r rig) {
+		start, ended := time.Now(), make(chan string)
+		for range 6 {
+			c := r.dial()
+			go func() { ended <- c.send(large("flood", "5s")) }()
+		}
+		synctest.Wait()
+		if r.expect(r.dial(), large("other", ""), "allowed"); time.Since(start) > 0 {
+			r.Errorf("another namespace's object waited %s", time.Since(start))
+		}
+		answers := map[string]int{}
+		for range 6 {
+			answers[<-ended]++
+		}
+		if answers["allowed"] != 3 || answers["429"] != 3 {
+			r.Errorf("the flood got %v, want three of its objects held and the rest turned away", answers)
+		}
+		r.expect(r.dial(), large("flood", ""), "allowed")
+	})
+}
+
 func TestTheLeastUsefulConnectionMakesRoom(t *testing.T) {
 	withRig(t, func(r rig) {
 		r.open.most = 3

@@ -116,7 +116,7 @@ func Read(ctx context.Context, read func() (bytes int, err error)) error {
 	if s, ok := ctx.Value(shareKey{}).(*share); ok {
 		leave := s.enter(ctx, s.reads)
 		if leave == nil {
-			return context.Cause(ctx)
+			return ErrBusy
 		}
 		defer leave()
 	}
