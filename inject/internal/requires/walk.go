@@ -46,11 +46,12 @@ func walkNative(text []byte, visit visitor) bool {
 	for _, t := range tokens {
 		switch t.Type {
 		case hclsyntax.TokenIdent, hclsyntax.TokenQuotedLit:
-			if !assigned {
+			switch {
+			case !assigned:
 				path = append(path, string(t.Bytes))
-			} else if v.text == "" {
+			case v.text == "":
 				v = value{string(t.Bytes), v.literal && t.Type == hclsyntax.TokenQuotedLit && !bytes.ContainsAny(t.Bytes, `\$%`)}
-			} else {
+			default:
 				v.literal = false
 			}
 		case hclsyntax.TokenOQuote, hclsyntax.TokenCQuote:

@@ -4,9 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/tfgate/tfgate/test/bench/internal/report"
 )
 
 // A side makes one call, and returns what it printed.
@@ -33,10 +34,8 @@ func compare(pairs int, plainSide, wrappedSide side) (plain, added float64, err 
 			plains, differences = append(plains, took[0]), append(differences, took[1]-took[0])
 		}
 	}
-	return median(plains), median(differences), nil
+	return report.Median(plains), report.Median(differences), nil
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // container runs a container's command from start to end.
 func (p *pod) container(argv []string, wrapped bool) side {

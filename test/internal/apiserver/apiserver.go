@@ -72,6 +72,8 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 	if s.Applied, err = s.Kubectl(ctx, "", "apply", "-k", "manifests/overlays/dev"); err != nil {
 		return nil, err
 	}
+	// Otherwise it dials a Service's cluster IP, which is off this machine, for a webhook that leads to no replica.
+	env.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true")
 	if s.serviceAccounts { // for Gated
 		if _, err := s.Kubectl(ctx, "", "create", "serviceaccount", "default"); err != nil {
 			return nil, err
