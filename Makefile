@@ -9,7 +9,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 BENCH ?= admission policy cache broker runner drift
 TARGETS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: help demo test lint bench dist image push tools
+.PHONY: help demo test race lint bench dist image push tools
 
 help: ## list the targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 14
@@ -23,6 +23,12 @@ demo: ## start a local cluster, install tfgate and show it at work
 test: ## run every test: units, the real CLIs, a real API server and real pods
 	@test/tools/install test
 	go test -count=1 -parallel 4 -timeout 20m ./...
+
+# Pods are left out, since the image has no C library for the detector.
+race: ## run the tests that need no pods with the race detector, in the programs that they start too
+	@test/tools/install test
+	TFGATE_RACE=1 CGO_ENABLED=1 go test -race -count=1 -parallel 8 -timeout 40m -skip TestTwoHundredPlans \
+		./cmd/... ./inject/... ./policy/... ./webhook/... ./test/cache ./test/custom ./test/runner ./test/integration
 
 lint: ## type-check and lint all code
 	@test/tools/install lint

@@ -8,10 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 
 	"github.com/tfgate/tfgate/cmd/tfgate/internal/api"
 	"github.com/tfgate/tfgate/cmd/tfgate/internal/manifest"
@@ -23,15 +20,14 @@ import (
 type driftFlags struct {
 	scan       scan.Options
 	compare    drift.Options
-	rules      *clientcmd.ClientConfigLoadingRules
-	overrides  clientcmd.ConfigOverrides
+	cluster    clusterFlags
 	files      []string
 	format     string
 	configFile string
 }
 
 func driftCommand() *cobra.Command {
-	f := driftFlags{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	var f driftFlags
 	cmd := &cobra.Command{
 		Use:   "drift [-n NS | -A] [KIND/NAME...] [-f FILE] [--format text|json] [--fix]",
 		Short: "Show what has changed in a cluster since it was applied",
@@ -53,7 +49,7 @@ Exit 2: could not run, a fix failed, or no drift was found but something could n
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.overrides.Context.Namespace, "namespace", "n", "", "the `namespace` to look in (default the context's)")
+	f.cluster.addTo(cmd)
 	flags.BoolVarP(&f.scan.AllNamespaces, "all-namespaces", "A", false, "look in every namespace, and at cluster-wide objects")
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "a `file` or folder of manifests, or - for standard input; only their objects are compared")
 	flags.StringVar(&f.format, "format", "text", "text or json")
@@ -61,8 +57,6 @@ Exit 2: could not run, a fix failed, or no drift was found but something could n
 	flags.StringArrayVar(&f.compare.Ignore, "ignore", nil, "a `path` whose changes are no drift, such as spec.template.spec.containers[*].image")
 	flags.StringArrayVar(&f.compare.Editors, "editor", nil, "a field `manager` that people use by hand, besides kubectl and the well-known dashboards")
 	flags.StringVar(&f.configFile, "config", "", "the platform's configuration `file`, for executor pods (default the cluster's)")
-	flags.StringVar(&f.rules.ExplicitPath, "kubeconfig", "", "a kubeconfig `file`")
-	flags.StringVar(&f.overrides.CurrentContext, "context", "", "the kubeconfig `context` to use")
 	return cmd
 }
 
@@ -71,7 +65,7 @@ func (f *driftFlags) run(cmd *cobra.Command) (report *scan.Report, err error) {
 	if err := oneOf("--format", f.format, "text", "json"); err != nil {
 		return nil, err
 	}
-	if f.scan.NamespaceGiven = f.overrides.Context.Namespace != ""; f.scan.NamespaceGiven && f.scan.AllNamespaces {
+	if f.scan.NamespaceGiven = f.cluster.namespace != ""; f.scan.NamespaceGiven && f.scan.AllNamespaces {
 		return nil, errors.New("give -n or -A, not both")
 	}
 	if _, err := drift.New(f.compare); err != nil {
@@ -87,15 +81,11 @@ func (f *driftFlags) run(cmd *cobra.Command) (report *scan.Report, err error) {
 			return nil, errors.New(err.Error()) // a file over the limit is no drift, so it must not give exit 1
 		}
 	}
-	klog.SetLogger(logr.Discard()) // the report says what failed, once
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules, &f.overrides)
-	cluster, err := loader.ClientConfig()
+	cluster, namespace, err := f.cluster.load()
 	if err != nil {
-		return nil, fmt.Errorf("no cluster to look at; set KUBECONFIG or give --kubeconfig: %w", err)
-	}
-	if f.scan.Namespace, _, err = loader.Namespace(); err != nil {
 		return nil, err
 	}
+	f.scan.Namespace = namespace
 	client, err := api.New(cluster)
 	if err != nil {
 		return nil, err

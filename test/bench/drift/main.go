@@ -11,10 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"sync/atomic"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -28,6 +26,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/tfgate/tfgate/test/bench/internal/report"
 	"github.com/tfgate/tfgate/test/internal/apiserver"
 )
 
@@ -41,63 +40,55 @@ func main() {
 	rounds := flag.Int("rounds", 7, "alternating rounds")
 	flag.Parse()
 	ctrllog.SetLogger(logr.Discard())
-	met, err := run(context.Background(), max(*objects, 1), max(*rounds, 1))
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(2)
-	}
-	if !met {
-		os.Exit(1)
-	}
+	var r report.Report
+	err := run(context.Background(), &r, max(*objects, 1), max(*rounds, 1))
+	r.Exit(err)
 }
 
-func run(ctx context.Context, objects, rounds int) (met bool, err error) {
+func run(ctx context.Context, r *report.Report, objects, rounds int) (err error) {
 	server, err := apiserver.Start(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer func() { err = errors.Join(err, server.Stop()) }()
 	config, err := clientcmd.BuildConfigFromFlags("", server.Kubeconfig)
 	if err != nil {
-		return false, err
+		return err
 	}
 	config.QPS = -1
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
-		return false, err
+		return err
 	}
 	raw, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
-		return false, err
+		return err
 	}
 	edited, err := populate(ctx, server, client, objects)
 	if err != nil {
-		return false, err
+		return err
 	}
-	var listings, scans []time.Duration
+	var listings, scans []float64
 	var peakMB float64
 	for round := range rounds + 1 {
 		start := time.Now()
 		if err := list(ctx, raw.RESTClient(), objects); err != nil {
-			return false, err
+			return err
 		}
 		listed := time.Now()
 		mb, err := scan(ctx, server, objects, edited)
 		if err != nil {
-			return false, err
+			return err
 		}
 		if peakMB = max(peakMB, mb); round > 0 { // the first warms the server's caches
-			listings, scans = append(listings, listed.Sub(start)), append(scans, time.Since(listed))
+			listings, scans = append(listings, listed.Sub(start).Seconds()), append(scans, time.Since(listed).Seconds())
 		}
 	}
-	listing, scanning := median(listings), median(scans)
-	ratio := scanning.Seconds() / listing.Seconds()
-	fmt.Printf("%d objects, %d of them edited; medians of %d rounds\n", objects, edited, rounds)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\ttfgate drift\tlisting\tratio\ttarget\t")
-	fmt.Fprintf(table, "time\t%v\t%v\t%.2fx\t%dx\t%s\n", scanning, listing, ratio, targetRatio, verdict(ratio <= targetRatio))
-	fmt.Fprintf(table, "peak memory\t%.0f MB\t\t\t%d MB\t%s\n", peakMB, targetMB, verdict(peakMB < targetMB))
-	return ratio <= targetRatio && peakMB < targetMB, table.Flush()
+	listing, scanning := report.Median(listings), report.Median(scans)
+	fmt.Printf("%d objects, %d of them edited. Medians of %d rounds: tfgate drift %.2f s, listing %.2f s\n", objects, edited, rounds, scanning, listing)
+	r.AtMost("time against the listing", scanning/listing, targetRatio, "x")
+	r.AtMost("peak memory", peakMB, targetMB, " MB")
+	return nil
 }
 
 // list pages through all the kinds at once, as the command does. It only finds where each object ends, and decodes none.
@@ -164,15 +155,4 @@ func scan(ctx context.Context, server *apiserver.Server, objects, edited int) (p
 		peak *= 1024
 	}
 	return peak / 1e6, nil
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2].Round(time.Millisecond)
-}
-
-func verdict(met bool) string {
-	if met {
-		return "ok"
-	}
-	return "MISS"
 }

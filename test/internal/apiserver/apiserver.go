@@ -72,8 +72,6 @@ func start(ctx context.Context, s *Server) (_ *Server, err error) {
 	if s.Applied, err = s.Kubectl(ctx, "", "apply", "-k", "manifests/overlays/dev"); err != nil {
 		return nil, err
 	}
-	// Otherwise it dials a Service's cluster IP, which is off this machine, for a webhook that leads to no replica.
-	env.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true")
 	if s.serviceAccounts { // for Gated
 		if _, err := s.Kubectl(ctx, "", "create", "serviceaccount", "default"); err != nil {
 			return nil, err
@@ -103,6 +101,8 @@ func (s *Server) boot() error {
 		BinaryAssetsDirectory: filepath.Dir(apiServer), UseExistingCluster: new(false),
 		ControlPlaneStartTimeout: kube.Patience, ControlPlaneStopTimeout: kube.Patience,
 	}
+	// Otherwise it dials a Service's cluster IP, which is off this machine, for a webhook that leads to no replica.
+	env.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true")
 	// Otherwise it looks for an address on the machine's default route.
 	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if s.serviceAccounts {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -63,11 +64,14 @@ func Path(t testing.TB, name string) string {
 func Plugins() string { return filepath.Join(Dir(), "main", "plugins") }
 
 // Build compiles one of the project's commands, such as "tfgate-runner", into dir, and returns its path.
+// With TFGATE_RACE set, it has the race detector.
 func Build(dir, command string) (string, error) {
 	out := filepath.Join(dir, command)
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", out, "./cmd/"+command)
 	cmd.Dir = Root()
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if cmd.Env = append(os.Environ(), "CGO_ENABLED=0"); os.Getenv("TFGATE_RACE") != "" {
+		cmd.Args, cmd.Env = slices.Insert(cmd.Args, 2, "-race"), append(cmd.Env, "CGO_ENABLED=1")
+	}
 	if text, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", command, err, text)
 	}
