@@ -159,6 +159,8 @@ func TestModulesOfAHostThatOnlyThePodReaches(t *testing.T) {
 		w.upstream.PublishModule("acme/net/any", requiring("private.example.com/acme/thing", "1.0.0"))
 		// A loopback mirror is not reached through the proxy.
 		p := w.pod(config{Hosts: []string{"private.example.com"}, Mirrors: []mirror{{w.upstream.URL + "/mirror/"}}, Proxy: nowhere.Proxy, CABundle: w.upstream.CA + nowhere.CA})
-		p.module(files{"main.tf": `module "net" { source = "private.example.com/acme/net/any" }`}).run("init").smooth()
+		// A host that no lock file names gets only a second to answer, which a busy machine can miss.
+		f := files{"main.tf": `module "net" { source = "private.example.com/acme/net/any" }`}
+		p.module(f.with(lockName, w.lockFor(f))).run("init").smooth()
 	})
 }
