@@ -20,9 +20,10 @@ demo: ## start a local cluster, install tfgate and show it at work
 	@go run ./test/demo
 
 # -count=1, because Go's cache of results does not see the programs and manifests that tests start.
+# The longest packages come first; they often wait, so one more runs than two cores would.
 test: ## run every test: units, the real CLIs, a real API server and real pods
 	@test/tools/install test
-	go test -count=1 -parallel 4 -timeout 20m ./...
+	go test -count=1 -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/integration ./test/faults ./test/cache ./...
 
 # Pods are left out, since the image has no C library for the detector.
 race: ## run the tests that need no pods with the race detector, in the programs that they start too
@@ -34,7 +35,7 @@ lint: ## type-check and lint all code
 	@test/tools/install lint
 	go build ./...
 	go vet ./...
-	$(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
+	GOGC=400 GOMEMLIMIT=4GiB $(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
 
 bench: ## print each ratio beside its target; BENCH=admission|policy|cache|broker|runner|drift picks one
 	@test/tools/install $(if $(filter-out admission,$(BENCH)),bench,demo)

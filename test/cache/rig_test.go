@@ -206,7 +206,7 @@ type module struct {
 // plain returns a module in which the CLI runs without tfgate.
 func (w *world) plain(f files, env ...string) *module {
 	m := &module{world: w, dir: w.TempDir(), home: w.TempDir()}
-	m.env = []string{"HOME=" + m.home, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "HTTPS_PROXY=" + w.upstream.Proxy,
+	m.env = []string{"HOME=" + m.home, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", tools.Brief, "HTTPS_PROXY=" + w.upstream.Proxy,
 		"HTTP_PROXY=" + w.upstream.Proxy, "SSL_CERT_FILE=" + w.roots, "XDG_DATA_DIRS=" + m.home + "/shared"}
 	for _, entry := range env {
 		m.env = append(m.env, strings.ReplaceAll(entry, "~", m.home))

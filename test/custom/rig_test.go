@@ -76,7 +76,7 @@ func newModule(t *testing.T, cli string) *module {
 	t.Helper()
 	path := filepath.Join(tools.Dir(), "handlers", "bin") + ":" + os.Getenv("PATH")
 	return &module{T: t, cli: tools.Path(t, cli), dir: t.TempDir(), env: []string{
-		"HOME=" + home, "PATH=" + path, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_DISABLE_PLUGIN_TLS=1", "GOGC=400",
+		"HOME=" + home, "PATH=" + path, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_DISABLE_PLUGIN_TLS=1", tools.Brief,
 	}}
 }
 

@@ -23,7 +23,7 @@ func cli(t *testing.T, engine policy.Engine, dir, stdin string, args ...string) 
 	home := write(t, files{"cli.tfrc": fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", tools.Plugins())})
 	cmd := exec.CommandContext(t.Context(), tools.Path(t, string(engine)), args...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader(stdin)
-	cmd.Env = []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + filepath.Join(home, "cli.tfrc"), "CHECKPOINT_DISABLE=1", "TF_INPUT=0"}
+	cmd.Env = []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + filepath.Join(home, "cli.tfrc"), "CHECKPOINT_DISABLE=1", "TF_INPUT=0", tools.Brief}
 	text, err := cmd.CombinedOutput()
 	if exit, failed := errors.AsType[*exec.ExitError](err); err != nil && (!failed || exit.ExitCode() != 1) {
 		t.Fatalf("%s %s: %v\n%s", engine, args, err, text)

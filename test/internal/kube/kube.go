@@ -47,7 +47,7 @@ func Connect(kubeconfig string) (*Client, error) {
 func (c *Client) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, c.kubectl, args...)
 	cmd.Dir = tools.Root()
-	cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Dir(c.Kubeconfig), "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Dir(c.Kubeconfig), "PATH=" + os.Getenv("PATH"), tools.Brief}
 	var out bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &out
 	if err := cmd.Run(); err != nil {
@@ -63,9 +63,7 @@ const Patience = 4 * time.Minute
 func Await(ctx context.Context, check func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
-	ticker := time.NewTicker(100 * time.Millisecond)
-	defer ticker.Stop()
-	for {
+	for pause := 100 * time.Millisecond; ; pause = min(pause*5/4, time.Second) { // many checks start a kubectl
 		err := check()
 		if err == nil {
 			return nil
@@ -73,7 +71,7 @@ func Await(ctx context.Context, check func() error) error {
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("gave up waiting: %w", err)
-		case <-ticker.C:
+		case <-time.After(pause):
 		}
 	}
 }

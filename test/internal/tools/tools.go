@@ -11,6 +11,9 @@ import (
 	"testing"
 )
 
+// Brief is a variable for a Go program that runs for a moment. It spends memory to save the tests' time.
+const Brief = "GOGC=800"
+
 // Dir returns the folder of the installed tools.
 func Dir() string {
 	if dir := os.Getenv("TFGATE_TOOLS"); dir != "" {
@@ -69,7 +72,7 @@ func Build(dir, command string) (string, error) {
 	out := filepath.Join(dir, command)
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", out, "./cmd/"+command)
 	cmd.Dir = Root()
-	if cmd.Env = append(os.Environ(), "CGO_ENABLED=0"); os.Getenv("TFGATE_RACE") != "" {
+	if cmd.Env = append(os.Environ(), "CGO_ENABLED=0", Brief); os.Getenv("TFGATE_RACE") != "" {
 		cmd.Args, cmd.Env = slices.Insert(cmd.Args, 2, "-race"), append(cmd.Env, "CGO_ENABLED=1")
 	}
 	if text, err := cmd.CombinedOutput(); err != nil {
