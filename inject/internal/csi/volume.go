@@ -44,7 +44,8 @@ func (d *driver) NodePublishVolume(ctx context.Context, req *spec.NodePublishVol
 		err = bind(d.StoreDir, cacheapi.PackagesDir, target, cacheapi.PackagesDir)
 	}
 	if err != nil {
-		return nil, status.Errorf(codes.Internal, "mounting the node store: %v", errors.Join(err, unmount(target)))
+		// The store has the volume by now. The kubelet takes Internal to mean that nothing is left to unpublish.
+		return nil, status.Errorf(codes.Unavailable, "mounting the node store: %v", errors.Join(err, unmount(target)))
 	}
 	return &spec.NodePublishVolumeResponse{}, nil
 }
