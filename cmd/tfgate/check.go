@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -39,9 +38,7 @@ Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 			if err != nil {
 				return err
 			}
-			// A check is short and makes much garbage. The limit holds the costliest input to what docs/policy.md says.
-			debug.SetGCPercent(400)
-			debug.SetMemoryLimit(160 << 20)
+			collectLess()
 			c := check{offline: webhook.Offline{Policy: policyName, Engine: policy.Engine(engine)}}
 			if c.offline.Injector, err = loadInjector(configFile); err != nil {
 				return err

@@ -40,6 +40,7 @@ Exit 2: could not run, a fix failed, or no drift was found but something could n
 		Example:               "  tfgate drift -n shop\n  tfgate drift hpa/web --fix\n  helm get manifest web | tfgate drift -f -",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, targets []string) error {
+			collectLess()
 			f.scan.Targets = targets
 			report, err := f.run(cmd)
 			if report == nil {

@@ -154,10 +154,13 @@ func (w *walker) leaf(parent, n *schema.Node, v values) {
 	if w.same(n, v.want, v.live) {
 		return
 	}
+	if v.live == nil && v.want != nil && tree.IsZero(v.want) && w.isBlank(parent, v, nil) { // common, and needs no managedFields
+		return
+	}
 	by := w.writer()
 	// What the applier still owns, nobody has written since. The server or a mutating webhook made it differ.
 	untouched := w.appliersOwn() || v.applied != nil && w.same(n, v.applied, v.live)
-	if v.want != nil && tree.IsZero(v.want) && (v.live == nil || tree.IsZero(v.applied)) && w.isBlank(parent, v, by) ||
+	if v.want != nil && tree.IsZero(v.want) && v.live != nil && tree.IsZero(v.applied) && w.isBlank(parent, v, by) ||
 		v.want == nil && tree.IsZero(v.applied) || w.isScaled(by) || by != nil && !by.Person && sameDuration(v.want, v.live) {
 		return
 	}
