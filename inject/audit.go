@@ -1,16 +1,9 @@
 package inject
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
-	"gomodules.xyz/jsonpatch/v2"
-
+	"github.com/tfgate/tfgate/inject/internal/injection"
 	"github.com/tfgate/tfgate/inject/internal/pod"
 	"github.com/tfgate/tfgate/inject/internal/spec"
 	"github.com/tfgate/tfgate/policy"
@@ -43,7 +36,7 @@ func (in *Injector) Audit(ctx context.Context, podJSON []byte, s Surroundings) (
 	if injected {
 		state = "stale"
 	}
-	switch wants := wantedRecord(a.Patch); {
+	switch wants := injection.RecordIn(a.Patch); {
 	case a.decision != nil && a.decision.Operator == nil && !spec.Asks(p.Metadata.Annotations) && injected:
 		return Audit{"unwanted", []string{"the pod no longer asks for it, and is of no operator that tfgate knows"}}, nil
 	case a.decision != nil && a.decision.Skipped != "" && injected:
@@ -60,39 +53,7 @@ func (in *Injector) Audit(ctx context.Context, podJSON []byte, s Surroundings) (
 	case !injected:
 		return Audit{state, []string{"it is an executor, and was admitted without tfgate"}}, nil
 	case wants != "":
-		return Audit{state, recordChanges(had, wants)}, nil
+		return Audit{state, injection.RecordChanges(had, wants)}, nil
 	}
 	return Audit{}, nil
-}
-
-// wantedRecord returns the last-applied annotation that a patch writes, or "".
-func wantedRecord(patch []jsonpatch.Operation) string {
-	for _, op := range patch {
-		if annotations, ok := op.Value.(map[string]string); ok && op.Path == "/metadata/annotations" {
-			return annotations[spec.KeyLastApplied]
-		}
-		if record, ok := op.Value.(string); ok && op.Path == "/metadata/annotations/"+strings.ReplaceAll(spec.KeyLastApplied, "/", "~1") {
-			return record
-		}
-	}
-	return ""
-}
-
-func recordChanges(had, wants string) []string {
-	var before, after map[string]json.RawMessage
-	if json.Unmarshal([]byte(had), &before) != nil || json.Unmarshal([]byte(wants), &after) != nil || string(before["version"]) != string(after["version"]) {
-		return []string{spec.KeyLastApplied + " is missing, damaged, or from another release of tfgate"}
-	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	var changes []string
-	for _, name := range slices.Compact(names) {
-		if was, now := cmp.Or(string(before[name]), "none"), cmp.Or(string(after[name]), "none"); was != now && name != "digest" {
-			changes = append(changes, fmt.Sprintf("%s: has %s, would get %s", name, was, now))
-		}
-	}
-	if changes == nil {
-		return []string{"tfgate's image, or the content of a hook, volume, provider setting or policy, has changed"}
-	}
-	return changes
 }

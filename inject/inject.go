@@ -78,7 +78,16 @@ func (a Answer) Explain() []string {
 // Mutate returns the patch for a pod or pod template, given as JSON. It reads no ConfigMap.
 // A pod that is no executor gets an empty answer.
 func (in *Injector) Mutate(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
-	a, err := in.decide(ctx, podJSON, s)
+	return withPatch(in.decide(ctx, podJSON, s))
+}
+
+// Admit is Validate and then, unless that denies, Mutate, for the cost of one decision.
+func (in *Injector) Admit(ctx context.Context, podJSON []byte, s Surroundings) (Answer, error) {
+	return withPatch(in.Validate(ctx, podJSON, s))
+}
+
+// withPatch completes the answer for an executor that is admitted.
+func withPatch(a Answer, err error) (Answer, error) {
 	if err == nil && a.decision != nil && !a.Denied() {
 		a.Patch, err = a.decision.Patch()
 	}

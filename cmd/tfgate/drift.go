@@ -4,14 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tfgate/tfgate/cmd/tfgate/internal/api"
-	"github.com/tfgate/tfgate/cmd/tfgate/internal/manifest"
 	"github.com/tfgate/tfgate/cmd/tfgate/internal/scan"
 	"github.com/tfgate/tfgate/policy"
 	"github.com/tfgate/tfgate/policy/drift"
@@ -100,27 +96,6 @@ func (f *driftFlags) run(cmd *cobra.Command) (report *scan.Report, err error) {
 		err = errors.New(policy.Finding{Message: err.Error()}.String()) // it may quote a manifest's names
 	}
 	return report, err
-}
-
-// readManifestFolders takes the files of a folder that `kubectl apply -f` would.
-func readManifestFolders(stdin io.Reader, paths []string) ([]manifest.Object, error) {
-	var files []string
-	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
-		}
-		entries, err := os.ReadDir(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
-				files = append(files, filepath.Join(path, entry.Name()))
-			}
-		}
-	}
-	return readManifests(stdin, files)
 }
 
 // printDrift returns the error that gives the report's exit code.

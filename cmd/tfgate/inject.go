@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -56,25 +55,6 @@ Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 	cmd.Flags().StringVarP(&output, "output", "o", "yaml", "yaml, json (one List), or patch (one JSON patch a line, for each object)")
 	offer(cmd, "output", "yaml", "json", "patch")
 	return cmd
-}
-
-func readManifests(stdin io.Reader, paths []string) ([]manifest.Object, error) {
-	var objects []manifest.Object
-	for _, path := range paths {
-		name, text, err := readText(stdin, path)
-		if err != nil {
-			return nil, err
-		}
-		more, err := manifest.Parse(name, text)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, more...)
-	}
-	if len(objects) == 0 {
-		return nil, errors.New("the input holds no Kubernetes object")
-	}
-	return objects, nil
 }
 
 // explain reports whether any object was denied.

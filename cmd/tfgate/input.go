@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -95,4 +97,44 @@ func needArgs(what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+func readManifests(stdin io.Reader, paths []string) ([]manifest.Object, error) {
+	var objects []manifest.Object
+	for _, path := range paths {
+		name, text, err := readText(stdin, path)
+		if err != nil {
+			return nil, err
+		}
+		more, err := manifest.Parse(name, text)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	if len(objects) == 0 {
+		return nil, errors.New("the input holds no Kubernetes object")
+	}
+	return objects, nil
+}
+
+// readManifestFolders takes the files of a folder that `kubectl apply -f` would.
+func readManifestFolders(stdin io.Reader, paths []string) ([]manifest.Object, error) {
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+				files = append(files, filepath.Join(path, entry.Name()))
+			}
+		}
+	}
+	return readManifests(stdin, files)
 }

@@ -1,4 +1,5 @@
-// Command tfgate is the admission webhook for Terraform and OpenTofu pods, its offline checks, and the provider cache.
+// Command tfgate is the admission webhook for Terraform and OpenTofu pods, its offline checks, the provider cache,
+// and the commands that look at a live cluster.
 package main
 
 import (
@@ -45,7 +46,7 @@ func rootCommand() *cobra.Command {
 func run() int {
 	root := rootCommand()
 
-	// Only the servers have anything to finish. A second signal ends those at once too.
+	// check and inject have nothing to finish. A second signal ends the others at once too.
 	ctx := context.Background()
 	if cmd, _, _ := root.Find(os.Args[1:]); cmd.Name() != "check" && cmd.Name() != "inject" {
 		var stop context.CancelFunc

@@ -155,3 +155,12 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+// DataDir returns the folder in which the CLI keeps what init installs for a working directory.
+func (c CLI) DataDir(workDir string) string {
+	dir := cmp.Or(c.Getenv("TF_DATA_DIR"), ".terraform")
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(workDir, dir)
+}

@@ -24,8 +24,8 @@ func (p *pass) seed() {
 		ready = map[provider.Package]provider.Manifest{}
 		needs = sync.OnceValue(p.needs)
 	)
-	for addr, entry := range p.lock.Entries {
-		pkg := provider.Package{Address: addr, Version: entry.Version, Platform: provider.Platform}
+	for addr := range p.lock.Entries {
+		pkg := p.lock.Selected(addr)
 		all.Go(func() {
 			if chosen, ok := p.chosenBefore(addr); ok {
 				pkg = chosen
@@ -171,7 +171,7 @@ func (p *pass) lockedVersion(addr provider.Address) string {
 
 // settled returns a provider's locked version if that is already in place, and no list is needed.
 func (p *pass) settled(addr provider.Address) string {
-	pkg := provider.Package{Address: addr, Version: p.lock.Entries[addr].Version, Platform: provider.Platform}
+	pkg := p.lock.Selected(addr)
 	if at := p.placeOf(pkg); p.flags.upgrade || at != linked && at != packed {
 		return ""
 	}

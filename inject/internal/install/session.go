@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -53,7 +54,7 @@ func newSession(ctx context.Context, req Request) *session {
 	}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.cli = cliconfig.CLI{Tofu: req.Engine == "tofu", Env: req.Env, Dir: req.Dir}
-	s.dir = newWorkDir(req, s.cli.Getenv("TF_DATA_DIR"))
+	s.dir = newWorkDir(req, s.cli.DataDir(req.Dir))
 	return s
 }
 
@@ -97,6 +98,13 @@ func (s *session) open() error {
 	}
 	all.Wait()
 	return nil
+}
+
+func (s *session) loadUser() (err error) {
+	if s.cli.Dir, err = os.Getwd(); err == nil {
+		s.user, err = cliconfig.Load(s.cli)
+	}
+	return err
 }
 
 func (s *session) connect(patience time.Duration) {

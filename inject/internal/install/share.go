@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
-	"github.com/tfgate/tfgate/inject/internal/cliconfig"
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 	"github.com/tfgate/tfgate/inject/internal/requires"
@@ -60,7 +59,7 @@ func Check(ctx context.Context, req Request) Installed {
 	}
 	var elsewhere error
 	for _, addr := range slices.SortedFunc(maps.Keys(lock.Entries), func(a, b provider.Address) int { return strings.Compare(a.String(), b.String()) }) {
-		pkg := provider.Package{Address: addr, Version: lock.Entries[addr].Version, Platform: provider.Platform}
+		pkg := lock.Selected(addr)
 		if !s.shares(addr) {
 			continue
 		}
@@ -100,13 +99,6 @@ func (s *session) check(pkg provider.Package, lock *lockfile.File, needs require
 
 func (s *session) sharedSchema(pkg provider.Package, m provider.Manifest) schema.Shared {
 	return schema.Shared{PackageDir: cacheapi.PackageDir(s.dir.store, pkg), H1: m.H1}
-}
-
-func (s *session) loadUser() (err error) {
-	if s.cli.Dir, err = os.Getwd(); err == nil {
-		s.user, err = cliconfig.Load(s.cli)
-	}
-	return err
 }
 
 func (s *session) shares(addr provider.Address) bool {

@@ -111,8 +111,8 @@ func (s *session) replaceDecoys() error {
 		return nil //nolint:nilerr // the CLI wrote no such file, and whoever reads it next says what is wrong
 	}
 	text := lock.Text
-	for addr, entry := range lock.Entries {
-		pkg := provider.Package{Address: addr, Version: entry.Version, Platform: provider.Platform}
+	for addr := range lock.Entries {
+		pkg := lock.Selected(addr)
 		if decoy := []byte(decoyHash(pkg)); bytes.Contains(text, decoy) && s.serves(addr) {
 			r, err := s.obtain(pkg)
 			if err != nil {

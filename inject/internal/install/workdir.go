@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"crypto/rand"
 	"io/fs"
 	"os"
@@ -24,10 +23,7 @@ type workDir struct {
 }
 
 func newWorkDir(req Request, dataDir string) workDir {
-	w := workDir{path: req.Dir, data: cmp.Or(dataDir, ".terraform"), store: req.StoreDir, scratch: req.ScratchDir}
-	if !filepath.IsAbs(w.data) {
-		w.data = filepath.Join(w.path, w.data)
-	}
+	w := workDir{path: req.Dir, data: dataDir, store: req.StoreDir, scratch: req.ScratchDir}
 	if resolved, err := filepath.EvalSymlinks(w.scratch); err == nil { // as the CLI will write it in links
 		w.scratch = resolved
 	}

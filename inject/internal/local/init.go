@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -184,9 +183,7 @@ func (in *Init) resolve(path string) string {
 	return filepath.Join(in.Dir, path)
 }
 
-func (in *Init) dataDir() string {
-	return in.resolve(cmp.Or(in.CLI.Getenv("TF_DATA_DIR"), ".terraform"))
-}
+func (in *Init) dataDir() string { return in.CLI.DataDir(in.Dir) }
 
 func (in *Init) installed(p provider.Package) string {
 	return filepath.Join(in.dataDir(), "providers", p.Path())

@@ -46,6 +46,11 @@ type Entry struct {
 	list        hcl.Range // where the hashes are written
 }
 
+// Selected returns the package that the file selects for this platform. It has no version if there is no entry.
+func (f *File) Selected(addr provider.Address) provider.Package {
+	return provider.Package{Address: addr, Version: f.Entries[addr].Version, Platform: provider.Platform}
+}
+
 // A Verdict is what a lock file says of a package.
 type Verdict int
 

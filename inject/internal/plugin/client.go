@@ -80,9 +80,7 @@ func (c *Client) Open(ctx context.Context, method string, header http.Header, bo
 
 // Call makes a call of one message each way. A failure that the provider reports is a Status.
 func (c *Client) Call(ctx context.Context, method string, request []byte) ([]byte, error) {
-	var body bytes.Buffer
-	_ = WriteMessage(&body, request) // a buffer takes everything
-	resp, err := c.Open(ctx, method, nil, &body)
+	resp, err := c.Open(ctx, method, nil, Framed(request))
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +124,11 @@ func WriteMessage(w io.Writer, message []byte) error {
 		_, err = w.Write(message)
 	}
 	return err
+}
+
+// Framed returns the body of a call that sends one message.
+func Framed(message []byte) io.Reader {
+	var body bytes.Buffer
+	_ = WriteMessage(&body, message) // a buffer takes everything
+	return &body
 }

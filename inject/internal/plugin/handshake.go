@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
@@ -23,9 +22,7 @@ const (
 	defaultCookie   = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
 	defaultProtocol = 5
 
-	// StartPatience is how long the CLIs wait for a provider's greeting.
-	StartPatience = time.Minute
-	maxGreeting   = 4 << 10
+	maxGreeting = 4 << 10
 )
 
 // Env returns the environment for a provider. Its socket goes in socketDir, or where the CLI would have it if that is "".

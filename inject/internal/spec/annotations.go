@@ -98,7 +98,7 @@ func Parse(annotations map[string]string, volumeTypes []string) (Request, proble
 	for _, key := range Keys(annotations) {
 		value := annotations[key]
 		switch key {
-		case KeyLastApplied: // written by tfgate, and never read back
+		case KeyLastApplied: // written by tfgate, and never taken for a setting
 			continue
 		case KeyInject:
 			r.OptIn, r.OptOut = value == "true", value == "false"

@@ -1,9 +1,7 @@
 package guard
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -12,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tfgate/tfgate/policy"
+	"github.com/tfgate/tfgate/webhook/internal/event"
 )
 
 // The API server passes on 4,096 characters of warnings.
@@ -60,18 +59,14 @@ func (g *Guard) leaveEvent(ctx context.Context, e *edit, refused bool) {
 	if refused {
 		reason, verb = "EditRefused", "tried to edit"
 	}
-	o, now := &e.object, metav1.Now()
+	o := &e.object
 	message := fmt.Sprintf("%s %s applied fields: %s", printable(e.user), verb, strings.Join(e.lines(maxEvent), "; "))
 	if e.lifted {
 		reason, message = "GuardLifted", printable(e.user)+" removed or weakened the label "+label
 	}
-	namespace := cmp.Or(o.Namespace, metav1.NamespaceDefault)
-	_, err := g.cluster.CoreV1().Events(namespace).Create(ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("tfgate.%.12x", sha256.Sum256([]byte(string(o.UID)+o.ResourceVersion+message)))},
-		InvolvedObject: corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID},
-		Type:           corev1.EventTypeWarning, Reason: reason, Message: message,
-		Source: corev1.EventSource{Component: "tfgate"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}, metav1.CreateOptions{})
+	about := corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
+	warning := event.Warning(about, o.ResourceVersion+message, reason, message)
+	_, err := g.cluster.CoreV1().Events(warning.Namespace).Create(ctx, warning, metav1.CreateOptions{})
 	if client.IgnoreAlreadyExists(err) != nil {
 		g.log.Error("could not leave an Event", "kind", o.Kind, "namespace", o.Namespace, "name", o.Name, "error", err.Error())
 	}

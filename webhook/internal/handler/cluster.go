@@ -1,9 +1,7 @@
 package handler
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/tfgate/tfgate/inject"
+	"github.com/tfgate/tfgate/webhook/internal/event"
 	"github.com/tfgate/tfgate/webhook/internal/share"
 )
 
@@ -98,15 +97,7 @@ func (c APICluster) Resources(ctx context.Context, q inject.Query) ([][]byte, er
 func (c APICluster) Refused(ctx context.Context, owner *corev1.ObjectReference, message string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // the refusal itself must still arrive in time
 	defer cancel()
-	now := metav1.Now()
-	err := c.Live.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: cmp.Or(owner.Namespace, metav1.NamespaceDefault),
-			Name:      fmt.Sprintf("tfgate.%.12x", sha256.Sum256([]byte(string(owner.UID)+message))),
-		},
-		InvolvedObject: *owner, Type: corev1.EventTypeWarning, Reason: "PodRefused", Message: "tfgate refused this resource's pod: " + message,
-		Source: corev1.EventSource{Component: "tfgate"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	})
+	err := c.Live.Create(ctx, event.Warning(*owner, message, "PodRefused", "tfgate refused this resource's pod: "+message))
 	if client.IgnoreAlreadyExists(err) != nil {
 		c.Log.Error("could not leave an Event", "kind", owner.Kind, "namespace", owner.Namespace, "name", owner.Name, "error", err.Error())
 	}

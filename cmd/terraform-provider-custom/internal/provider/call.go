@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/tfgate/tfgate/cmd/terraform-provider-custom/internal/handler"
@@ -20,7 +17,7 @@ var errHandlerUnknown = errors.New("the handler is not known until apply; write 
 // command picks an object's handler. The provider block's comes first, because the CLI shows a provider no
 // resource block when it reads, deletes or imports.
 func (p *custom) command(o object) (handler.Command, error) {
-	kind, _ := value.Text(o.kind)
+	kind := o.typeName()
 	chosen := attribute(p.handlers, kind)
 	if chosen.IsNull() {
 		chosen = o.handler
@@ -35,8 +32,7 @@ func (p *custom) command(o object) (handler.Command, error) {
 }
 
 func providerBlock(o object) string {
-	kind, _ := value.Text(o.kind)
-	return fmt.Sprintf("  provider \"custom\" {\n    handlers = { %q = \"./path/to/handler\" }\n  }", kind)
+	return fmt.Sprintf("  provider \"custom\" {\n    handlers = { %q = \"./path/to/handler\" }\n  }", o.typeName())
 }
 
 // call runs the handler of o. old is the state that an update starts from.
@@ -56,7 +52,7 @@ func (p *custom) call(ctx context.Context, action handler.Action, mode handler.M
 	defer cancel()
 	defer context.AfterFunc(p.stopping, cancel)()
 
-	kind, _ := value.Text(o.kind)
+	kind := o.typeName()
 	result := p.runner.Run(ctx, command, handler.Request{
 		Action: action, Mode: mode, Type: kind, ID: o.id,
 		Properties: o.properties, SensitiveProperties: o.sensitiveProperties,
@@ -74,47 +70,3 @@ func (p *custom) call(ctx context.Context, action handler.Action, mode handler.M
 
 // none is the old state of any call but an update.
 var none = plainObject(value.Null)
-
-// minSecretBytes keeps a sensitive "admin" or 5432 from being found in an output by chance.
-const minSecretBytes = 8
-
-type secrets []string
-
-// secretsOf returns the sensitive properties' values that the plan does not show anyway.
-func secretsOf(objects ...object) secrets {
-	var all, shown []string
-	for _, o := range objects {
-		all = append(all, value.Texts(o.sensitiveProperties)...)
-		shown = append(shown, value.Texts(o.properties, o.id, o.kind)...)
-	}
-	public := strings.Join(shown, "\x00")
-	return slices.DeleteFunc(all, func(secret string) bool { return len(secret) < minSecretBytes || strings.Contains(public, secret) })
-}
-
-func (s secrets) in(v tftypes.Value) bool {
-	if len(s) == 0 {
-		return false
-	}
-	text := strings.Join(value.Texts(v), "\x00")
-	return slices.ContainsFunc(s, func(secret string) bool { return strings.Contains(text, secret) })
-}
-
-// keepOutputsClean fails a call that copied a sensitive property into an output. The output is kept as a
-// sensitive one, since a delete may need it.
-func keepOutputsClean(result *handler.Result, hidden secrets) {
-	for _, name := range slices.Sorted(maps.Keys(result.Outputs)) {
-		if !hidden.in(result.Outputs[name]) {
-			continue
-		}
-		if result.SensitiveOutputs == nil {
-			result.SensitiveOutputs = value.Map{}
-		}
-		if _, taken := result.SensitiveOutputs[name]; !taken {
-			result.SensitiveOutputs[name] = result.Outputs[name]
-		}
-		delete(result.Outputs, name)
-		if result.Err == nil {
-			result.Err = fmt.Errorf("the handler's output %q holds the value of a sensitive property, which plans would show; report it in sensitive_outputs", name)
-		}
-	}
-}

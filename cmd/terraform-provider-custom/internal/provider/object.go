@@ -37,6 +37,12 @@ func (o *object) attributes() map[string]*tftypes.Value {
 	}
 }
 
+// typeName is empty while the type is unknown.
+func (o object) typeName() string {
+	name, _ := value.Text(o.kind)
+	return name
+}
+
 func attribute(of tftypes.Value, name string) tftypes.Value {
 	members, _ := value.Members(of)
 	return members.Get(name)

@@ -135,6 +135,5 @@ func findHandler(o object) string {
 }
 
 func fail(diags *diag.Diagnostics, action handler.Action, o object, err error, next string) {
-	kind, _ := value.Text(o.kind)
-	diags.AddError(fmt.Sprintf("Could not %s %s", action, kind), fmt.Sprintf("%v\n\n%s", err, next))
+	diags.AddError(fmt.Sprintf("Could not %s %s", action, o.typeName()), fmt.Sprintf("%v\n\n%s", err, next))
 }

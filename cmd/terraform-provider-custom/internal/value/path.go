@@ -15,19 +15,17 @@ type Path []Step
 
 // A Step is a member's name, an item's index, or all of either.
 type Step struct {
-	Kind  StepKind
+	kind  stepKind
 	Name  string
-	Index int
+	index int
 }
 
-// StepKind tells the steps apart.
-type StepKind int
+type stepKind int
 
-// The kinds of step.
 const (
-	Member StepKind = iota
-	Item
-	Every
+	memberStep stepKind = iota
+	itemStep
+	everyStep
 )
 
 var stepSyntax = regexp.MustCompile(`^(?:\.([\pL\pN_-]+)|\[("(?:[^"\\]|\\.)*")\]|\[(\d{1,9})\]|\[\*\]|\.\*)`)
@@ -40,19 +38,19 @@ func ParsePath(text string) (Path, error) {
 		if match == nil {
 			return nil, fmt.Errorf(`%q is not a path from %q on; use .name, ["name"], [0] or [*]`, text, rest)
 		}
-		step := Step{Kind: Every}
+		step := Step{kind: everyStep}
 		switch {
 		case match[1] != "":
-			step = Step{Kind: Member, Name: match[1]}
+			step = Step{kind: memberStep, Name: match[1]}
 		case match[2] != "":
 			name, err := strconv.Unquote(match[2])
 			if err != nil {
 				return nil, fmt.Errorf("%q has a bad escape in %s", text, match[2])
 			}
-			step = Step{Kind: Member, Name: norm.NFC.String(name)}
+			step = Step{kind: memberStep, Name: norm.NFC.String(name)}
 		case match[3] != "":
-			step.Kind = Item
-			step.Index, _ = strconv.Atoi(match[3]) // nine digits fit
+			step.kind = itemStep
+			step.index, _ = strconv.Atoi(match[3]) // nine digits fit
 		}
 		path, rest = append(path, step), rest[len(match[0]):]
 	}
@@ -75,13 +73,13 @@ func (p Path) find(v tftypes.Value) tftypes.Value {
 	members, isObject := Members(v)
 	items, _ := Items(v)
 	switch {
-	case step.Kind == Member:
+	case step.kind == memberStep:
 		return rest.find(members.Get(step.Name))
-	case step.Kind == Item && isSet(v) && !v.IsFullyKnown(): // its order is not known either
+	case step.kind == itemStep && isSet(v) && !v.IsFullyKnown(): // its order is not known either
 		return Unknown
-	case step.Kind == Item && step.Index < len(items):
-		return rest.find(items[step.Index])
-	case step.Kind == Item:
+	case step.kind == itemStep && step.index < len(items):
+		return rest.find(items[step.index])
+	case step.kind == itemStep:
 		return Null
 	case isObject:
 		return rest.findInMembers(members)

@@ -13,8 +13,11 @@ import (
 	"github.com/tfgate/tfgate/inject/runner/internal/proc"
 )
 
-// exitPatience is how long the CLIs give a provider to exit by itself.
-const exitPatience = 2 * time.Second
+// How long the CLIs wait for a provider's greeting, and for it to exit by itself.
+const (
+	startPatience = time.Minute
+	exitPatience  = 2 * time.Second
+)
 
 // A process is one running provider.
 type process struct {
@@ -89,7 +92,7 @@ func (p *pool) greet(ctx context.Context, child *proc.Process, line <-chan strin
 		return nil, errEnded
 	case <-child.Done():
 		return nil, fmt.Errorf("it %s before its handshake", child.Ending())
-	case <-time.After(plugin.StartPatience):
+	case <-time.After(startPatience):
 		return nil, errors.New("it made no handshake in a minute")
 	case text := <-line:
 		g, err := plugin.ParseGreeting(text, p.Handshake)
@@ -141,7 +144,7 @@ func (r *process) failure() error {
 
 // relayStdio passes on what a provider prints. One whose output nobody reads would block.
 func (p *pool) relayStdio(c *plugin.Client) {
-	resp, err := c.Open(context.Background(), plugin.Stdio, nil, emptyMessage())
+	resp, err := c.Open(context.Background(), plugin.Stdio, nil, plugin.Framed(nil))
 	if err != nil {
 		return
 	}

@@ -179,9 +179,3 @@ func (r reply) end(status plugin.Status) {
 	r.w.Header().Set(http.TrailerPrefix+plugin.StatusField, string(status))
 	_, _ = r.Write(nil)
 }
-
-func emptyMessage() io.Reader {
-	var framed bytes.Buffer
-	_ = plugin.WriteMessage(&framed, nil) // a buffer takes everything
-	return &framed
-}

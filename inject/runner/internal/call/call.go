@@ -1,5 +1,5 @@
-// Package call carries out one intercepted call of the CLI: pre hooks, the provider cache or the policy,
-// the real CLI, and post hooks.
+// Package call carries out one intercepted call of the CLI: pre hooks, the policy, the local, cached and
+// shared providers, the real CLI, and post hooks.
 package call
 
 import (

@@ -1,5 +1,5 @@
 // Package layout knows the runner's files in a pod: its own copy, its settings, the shims that put it in
-// front of the CLI, and the folders beside them.
+// front of the CLI, the local providers, and the folders beside them.
 package layout
 
 import (

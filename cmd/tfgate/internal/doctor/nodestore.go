@@ -1,0 +1,72 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tfgate/tfgate/cmd/tfgate/internal/api"
+)
+
+const (
+	nodeNamespace = "tfgate-node"
+	nodeStoreName = "tfgate-node-store"
+	driverName    = "store.tfgate.dev"
+)
+
+// checkNodeStore says nothing of an install that has never had one.
+func (v *visit) checkNodeStore(ctx context.Context) []Check {
+	const install = "add the node-store component to your overlay, and apply it"
+	wanted := v.settings.file.Cache.Store == "node"
+	driver := got(v.typed.StorageV1().CSIDrivers().Get(ctx, driverName, metav1.GetOptions{}))
+	daemons := got(v.typed.AppsV1().DaemonSets(nodeNamespace).Get(ctx, nodeStoreName, metav1.GetOptions{}))
+	switch {
+	case wanted && (driver.missing() || daemons.missing()):
+		return []Check{failed("cache.store is node, but its CSIDriver or DaemonSet is missing, so executors can't start", install)}
+	case daemons.missing():
+		// Listing every pod is costly, so it takes a sign of an uninstall.
+		if driver.err == nil || v.deployment.missing() {
+			return v.checkStranded(ctx, install+" until they are gone")
+		}
+		return nil
+	case daemons.err != nil:
+		return []Check{unread("read its DaemonSet", daemons.err)}
+	}
+	status, selector := daemons.it.Status, daemons.it.Spec.Selector
+	count := fmt.Sprintf("ready on %d of %d nodes", status.NumberReady, status.DesiredNumberScheduled)
+	switch {
+	case status.NumberReady == 0 || status.NumberReady < status.DesiredNumberScheduled:
+		c := warning(count, lookAtPods(nodeNamespace, selector)).with(v.troubles(ctx, nodeNamespace, selector)...)
+		if wanted {
+			c.Status, c.Message = Failed, count+"; on the others, executors wait"
+		}
+		return []Check{c}
+	case v.settings.known() && !wanted:
+		return []Check{warning(count+", but no new pod uses it", "set cache.store to node in config.yaml, or remove the component")}
+	}
+	return []Check{ok("%s", count)}
+}
+
+func (v *visit) checkStranded(ctx context.Context, remedy string) []Check {
+	var names []string
+	pods := api.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods", Namespaced: true}
+	err := v.client.List(ctx, pods, "", func(text []byte) error {
+		var pod corev1.Pod
+		err := json.Unmarshal(text, &pod)
+		mounts := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.CSI != nil && v.CSI.Driver == driverName })
+		if ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed; mounts && (!ended || pod.DeletionTimestamp != nil) {
+			names = append(names, pod.Namespace+"/"+pod.Name)
+		}
+		return err
+	})
+	if err != nil {
+		return []Check{unread("look for pods that still mount it", err)}
+	} else if len(names) > 0 {
+		return []Check{failed("it is gone, but these pods mount it, and can neither start nor be removed", remedy).with(firstFew(names)...)}
+	}
+	return nil
+}
