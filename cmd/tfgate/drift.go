@@ -54,6 +54,7 @@ Exit 2: could not run, a fix failed, or no drift was found but something could n
 	flags.StringArrayVar(&f.compare.Ignore, "ignore", nil, "a `path` whose changes are no drift, such as spec.template.spec.containers[*].image")
 	flags.StringArrayVar(&f.compare.Editors, "editor", nil, "a field `manager` that people use by hand, besides kubectl and the well-known dashboards")
 	flags.StringVar(&f.configFile, "config", "", "the platform's configuration `file`, for executor pods (default the cluster's)")
+	offer(cmd, "format", "text", "json")
 	return cmd
 }
 

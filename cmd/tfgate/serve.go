@@ -50,7 +50,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&options.Namespace, "namespace", "tfgate-system", "tfgate's own namespace")
 	flags.StringSliceVar(&options.Names, "certificate-name", nil, "a `host` at which API servers reach the webhook (default tfgate.NAMESPACE.svc)")
 	flags.StringVar(&options.CertDir, "cert-dir", "", "a `folder` with tls.crt and tls.key that something else keeps, such as cert-manager")
-	flags.StringVar(&options.Address, "address", ":9443", "where to serve /mutate and /validate")
+	flags.StringVar(&options.Address, "address", ":9443", "where to serve the webhooks")
 	flags.StringVar(&options.HealthAddress, "health-address", ":8081", "where to serve /healthz and /readyz")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where to serve /metrics")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after SIGTERM, while the Service drops this replica")

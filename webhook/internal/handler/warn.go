@@ -53,11 +53,11 @@ func OnlyWarn(handle admission.HandlerFunc) admission.HandlerFunc {
 	}
 }
 
-// survive catches a panic, which the server would otherwise turn into a refusal.
+// survive catches a panic, which the server would otherwise turn into a refusal. Its text may hold a value, so it is not shown.
 func survive(ctx context.Context, req admission.Request, handle admission.HandlerFunc) (response admission.Response) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			response = admission.Errored(http.StatusInternalServerError, fmt.Errorf("tfgate could not check this object: %v", cause))
+			response = admission.Errored(http.StatusInternalServerError, fmt.Errorf("tfgate could not check this object (%T); report it as a bug", cause))
 		}
 	}()
 	return handle(ctx, req)

@@ -17,7 +17,8 @@ func TestOnlyWarnAdmitsWhatCannotBeChecked(t *testing.T) {
 		"panic":     func(context.Context, admission.Request) admission.Response { panic(down) },
 	} {
 		response := OnlyWarn(handle)(t.Context(), request("", "Pod", template, ""))
-		if !response.Allowed || response.Patches != nil || !strings.Contains(strings.Join(response.Warnings, ""), down.Error()) {
+		said := strings.Join(response.Warnings, "")
+		if !response.Allowed || response.Patches != nil || said == "" || strings.Contains(said, down.Error()) == (name == "panic") {
 			t.Errorf("%s: got %v", name, response)
 		}
 	}
