@@ -7,12 +7,13 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
 BENCH ?= admission policy cache broker runner drift
+LONG := test/faults test/internal/release
 TARGETS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: help demo test race lint bench dist image push tools
+.PHONY: help demo test test-long race lint bench dist image push tools
 
 help: ## list the targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 16
 
 demo: ## start a local cluster, install tfgate and show it at work
 	@test/tools/install demo
@@ -21,9 +22,15 @@ demo: ## start a local cluster, install tfgate and show it at work
 
 # -count=1, because Go's cache of results does not see the programs and manifests that tests start.
 # The longest packages come first; they often wait, so one more runs than two cores would.
-test: ## run every test: units, the real CLIs, a real API server and real pods
+test: ## run the tests: units, the real CLIs, a real API server and real pods
 	@test/tools/install test
-	go test -count=1 -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/integration ./test/faults ./test/cache ./...
+	go test -count=1 -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/integration ./test/cache \
+		$(filter-out $(addprefix %/,$(LONG)),$(shell go list ./...))
+
+# With these, a run on two cores would come too near to the 15 minutes that CI has.
+test-long: ## run the tests that CI leaves out: faults on a real cluster, and the release
+	@test/tools/install test
+	go test -count=1 -timeout 20m $(addprefix ./,$(LONG))
 
 # Pods are left out, since the image has no C library for the detector.
 race: ## run the tests that need no pods with the race detector, in the programs that they start too

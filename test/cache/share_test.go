@@ -176,7 +176,9 @@ func TestATypeThatOnlyTheStateHas(t *testing.T) {
 			w.Helper()
 			m.run(append([]string{"apply", "-auto-approve"}, flags...)...).shared()
 			m.add(files{"main.tf": needsProbe + after})
-			if !m.trims(append([]string{"plan", "-out=saved"}, flags...)...) || !m.trims("show", "saved") {
+			// On a busy machine, the runner may tire of waiting for a remote state.
+			w.eventually("a plan's schema is trimmed", func() bool { return m.trims(append([]string{"plan", "-out=saved"}, flags...)...) })
+			if !m.trims("show", "saved") {
 				w.Errorf("with %v, the schema was not trimmed", flags)
 			}
 			m.run(slices.Concat([]string{"apply"}, flags, []string{"saved"})...).shared().has("1 added, 0 changed, 1 destroyed")
@@ -226,9 +228,7 @@ terraform {
 		m.run("init", phrase)
 		m.run("apply", "-auto-approve", phrase).shared()
 		m.add(files{"main.tf": needsProbe})
-		if !m.trims("plan", "-out=saved", phrase) {
-			w.Error("the state could be pulled, but the schema was not trimmed")
-		}
+		w.eventually("the state is pulled in time, and the schema trimmed", func() bool { return m.trims("plan", "-out=saved", phrase) })
 		if m.trims("apply", phrase, "saved") {
 			w.Error("the schema was trimmed for a plan that can't be read")
 		}

@@ -65,27 +65,38 @@ func TestManifestsAppliedAgain(t *testing.T) {
 func TestBadEditThenGood(t *testing.T) {
 	tr := startTraffic(t)
 	replicas := settled(t)
+	// The kubelet may refresh the second replica's file by itself, before any pod has met both configurations.
+	for range 5 {
+		if tr.badThenGood(replicas[0], replicas[1]) {
+			return
+		}
+	}
+	t.Error("no pod went from each replica to the other")
+}
+
+// badThenGood reports whether pods went both ways while only first had the good edit.
+func (tr *traffic) badThenGood(first, second corev1.Pod) (crossed bool) {
+	t := tr.T
 	was, err := tr.admit()
 	check(t, err)
 	edit(t, "mandatory:", "mandatroy:")
 	edition := newEdition(t)
-	for _, replica := range replicas {
-		deliver(t, replica, 0)
-	}
+	deliver(t, second, 0)
+	deliver(t, first, 0)
 	tr.allGet(was)
+	tr.connectTo(first)
+	tr.connectTo(second)
 
 	edit(t, "mandatroy:", "mandatory:")
-	deliver(t, replicas[0], 1)
-	await(t, func() error {
+	deliver(t, first, 1)
+	for bursts := 0; bursts < 10 && !crossed; bursts++ {
 		tr.burst()
-		if metric(t, replicas[0], `tfgate_admissions_confirmed_total{by="earlier-configuration"}`) == 0 ||
-			metric(t, replicas[1], `tfgate_admissions_confirmed_total{by="another-replica"}`) == 0 {
-			return errors.New("no pod has yet gone from each replica to the other")
-		}
-		return nil
-	})
-	deliver(t, replicas[1], 1)
+		crossed = metric(t, first, `tfgate_admissions_confirmed_total{by="earlier-configuration"}`) > 0 &&
+			metric(t, second, `tfgate_admissions_confirmed_total{by="another-replica"}`) > 0
+	}
+	deliver(t, second, 1)
 	tr.allGet(edition)
+	return crossed
 }
 
 // The new replicas inject something else from the start, and never knew what the old ones inject.
