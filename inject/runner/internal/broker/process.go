@@ -36,7 +36,8 @@ type process struct {
 func (p *pool) start() *process {
 	r := &process{greeted: make(chan struct{}), gone: make(chan struct{})}
 	r.life, r.end = context.WithCancel(p.life)
-	if r.err = p.spawn(r); r.err != nil {
+	if err := p.spawn(r); err != nil { // otherwise r.err is the handshake's to set
+		r.err = err
 		close(r.greeted)
 	}
 	return r
