@@ -28,6 +28,9 @@ func (r Result) Denied() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Deny })
 }
 
+// Printable replaces the control characters in someone else's text with spaces, for a terminal or an admission warning.
+func Printable(text string) string { return finding.Printable(text) }
+
 // Write writes findings as "text", "json" or "sarif".
 func Write(w io.Writer, format string, findings []Finding) error {
 	return report.Write(w, format, findings)

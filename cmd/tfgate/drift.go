@@ -94,7 +94,7 @@ func (f *driftFlags) run(cmd *cobra.Command) (report *scan.Report, err error) {
 		return nil, err
 	}
 	if report, err = scan.Run(cmd.Context(), client, comparer, f.scan); err != nil {
-		err = errors.New(policy.Finding{Message: err.Error()}.String()) // it may quote a manifest's names
+		err = errors.New(policy.Printable(err.Error())) // it may quote a manifest's names
 	}
 	return report, err
 }

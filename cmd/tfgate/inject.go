@@ -61,7 +61,7 @@ Exit 0: admitted. Exit 1: denied. Exit 2: could not run.`,
 func explain(w io.Writer, objects []manifest.Object, verdicts []webhook.Verdict) (denied bool) {
 	for i, v := range verdicts {
 		for _, line := range v.Explanation {
-			fmt.Fprintln(w, policy.Finding{Message: objects[i].Title + ": " + line})
+			fmt.Fprintln(w, policy.Printable(objects[i].Title+": "+line))
 		}
 		for _, f := range v.Findings {
 			label := "warning"

@@ -99,8 +99,8 @@ func (v *visit) explain(ctx context.Context, pod *corev1.Pod, text []byte) Check
 func (v *visit) explainMiss(ctx context.Context, pod *corev1.Pod, answer inject.Answer, s inject.Surroundings) Check {
 	const but = "is an executor, but was not injected: "
 	r, operator := v.registered, ""
-	if lines := answer.Explain(); len(lines) > 0 && len(ownKeys(pod.Annotations)) == 0 {
-		operator, _ = strings.CutPrefix(lines[0], "made by ")
+	if len(ownKeys(pod.Annotations)) == 0 { // an annotated pod reaches tfgate without its operator's component
+		operator = answer.Operator()
 	}
 	resources := v.settings.injector.Operators()[operator]
 	switch {

@@ -72,7 +72,7 @@ func (r Report) WriteText(w io.Writer) error {
 	var text strings.Builder
 	line := func(status Status, subject, message string) {
 		// A pod's author wrote some of this, and a terminal would obey control characters.
-		fmt.Fprintf(&text, "%-8s %-14s %s\n", status, subject, policy.Finding{Message: message})
+		fmt.Fprintf(&text, "%-8s %-14s %s\n", status, subject, policy.Printable(message))
 	}
 	count := map[Status]int{}
 	for _, c := range r {

@@ -26,7 +26,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 func (r *Report) WriteText(w io.Writer, fixing bool) error {
 	out := bufio.NewWriter(w)
 	line := func(format string, args ...any) { // names and servers' messages are others' text
-		fmt.Fprintln(out, policy.Finding{Message: fmt.Sprintf(format, args...)})
+		fmt.Fprintln(out, policy.Printable(fmt.Sprintf(format, args...)))
 	}
 	for i := range r.Objects {
 		o := &r.Objects[i]
