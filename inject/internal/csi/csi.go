@@ -31,7 +31,8 @@ type driver struct {
 	spec.UnimplementedIdentityServer
 	spec.UnimplementedNodeServer
 	Options
-	mu sync.Mutex
+	// pending holds the IDs of the volumes that a call is working on.
+	pending sync.Map
 }
 
 // Serve serves the kubelet until ctx ends. Mounts outlive it.

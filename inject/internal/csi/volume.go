@@ -25,18 +25,18 @@ const storePatience = 10 * time.Second
 // Nothing that a pod's author writes in the volume has a say in either.
 func (d *driver) NodePublishVolume(ctx context.Context, req *spec.NodePublishVolumeRequest) (*spec.NodePublishVolumeResponse, error) {
 	target, name := req.GetTargetPath(), cacheapi.VolumeName(req.GetVolumeId())
-	if err := d.check(req.GetVolumeId(), target); err != nil {
+	done, err := d.begin(req.GetVolumeId(), target)
+	if err != nil {
 		return nil, err
 	}
-	if !req.GetReadonly() || req.GetVolumeCapability().GetMount() == nil {
-		return nil, status.Error(codes.InvalidArgument, "the node store is a read-only folder; set csi.readOnly to true")
+	defer done()
+	if err := d.checkAccess(req); err != nil {
+		return nil, err
 	}
 	if err := d.tellStore(ctx, http.MethodPut, name); err != nil {
 		return nil, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	err := os.MkdirAll(target, 0o755)
+	err = os.MkdirAll(target, 0o755)
 	if err == nil {
 		err = bind(d.StoreDir, filepath.Join(cacheapi.VolumesDir, name), target, ".")
 	}
@@ -53,12 +53,12 @@ func (d *driver) NodePublishVolume(ctx context.Context, req *spec.NodePublishVol
 // NodeUnpublishVolume unmounts the volume and ends its leases.
 func (d *driver) NodeUnpublishVolume(ctx context.Context, req *spec.NodeUnpublishVolumeRequest) (*spec.NodeUnpublishVolumeResponse, error) {
 	target := req.GetTargetPath()
-	if err := d.check(req.GetVolumeId(), target); err != nil {
+	done, err := d.begin(req.GetVolumeId(), target)
+	if err != nil {
 		return nil, err
 	}
-	d.mu.Lock()
-	err := unmount(target)
-	d.mu.Unlock()
+	defer done()
+	err = unmount(target)
 	if err == nil {
 		err = os.Remove(target)
 	}
@@ -68,12 +68,40 @@ func (d *driver) NodeUnpublishVolume(ctx context.Context, req *spec.NodeUnpublis
 	return &spec.NodeUnpublishVolumeResponse{}, d.tellStore(ctx, http.MethodDelete, cacheapi.VolumeName(req.GetVolumeId()))
 }
 
-func (d *driver) check(id, target string) error {
+// begin checks a call's volume, and keeps other calls off it until done. A kubelet that has restarted may
+// make two at once, and an unpublish that crossed a publish would take the folder from under its mount.
+func (d *driver) begin(id, target string) (done func(), err error) {
 	pods := filepath.Join(d.KubeletDir, "pods") + "/"
 	if id == "" || !strings.HasPrefix(filepath.Clean(target), pods) {
-		return status.Errorf(codes.InvalidArgument, "a volume needs an ID and a path below %s; check the driver's --kubelet-dir", pods)
+		return nil, status.Errorf(codes.InvalidArgument, "a volume needs an ID and a path below %s; check the driver's --kubelet-dir", pods)
 	}
-	return nil
+	if _, busy := d.pending.LoadOrStore(id, struct{}{}); busy {
+		return nil, status.Error(codes.Aborted, "another call for this volume is under way; try again")
+	}
+	return func() { d.pending.Delete(id) }, nil
+}
+
+// checkAccess refuses all but a read-only folder, with the codes that the CSI specification gives.
+func (d *driver) checkAccess(req *spec.NodePublishVolumeRequest) error {
+	isFolder := req.GetVolumeCapability().GetMount() != nil
+	switch {
+	case req.GetVolumeCapability().GetAccessType() == nil:
+		return status.Error(codes.InvalidArgument, "a volume needs a capability with an access type")
+	case isFolder && req.GetReadonly():
+		return nil
+	case d.isPublished(req.GetVolumeId(), req.GetTargetPath()):
+		return status.Error(codes.AlreadyExists, "the volume is already mounted there, as a read-only folder; ask for the same")
+	case !isFolder:
+		return status.Error(codes.FailedPrecondition, "the node store is a folder, and not a block device; mount it as a file system")
+	default:
+		return status.Error(codes.InvalidArgument, "the node store is a read-only folder; set csi.readOnly to true")
+	}
+}
+
+func (d *driver) isPublished(id, target string) bool {
+	folder, errFolder := os.Stat(filepath.Join(d.StoreDir, cacheapi.VolumesDir, cacheapi.VolumeName(id)))
+	mounted, errMounted := os.Stat(target)
+	return errFolder == nil && errMounted == nil && os.SameFile(folder, mounted)
 }
 
 func (d *driver) tellStore(ctx context.Context, method, name string) error {
