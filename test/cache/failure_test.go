@@ -96,6 +96,26 @@ func TestSignatures(t *testing.T) {
 	})
 }
 
+// The cache is required, so that it is the cache that agrees with the CLI.
+func TestOddRegistries(t *testing.T) {
+	each(t, current, func(w *world) {
+		for _, c := range []struct {
+			faults registry.Faults
+			ok     bool
+			says   string
+		}{
+			{registry.Faults{ProvidersLink: `"/v1/providers/dropped"`, ExtraChecksums: "# no checksum\n"}, true, "came through"},
+			{registry.Faults{ProvidersLink: "null"}, false, "has no provider registry"},
+			{registry.Faults{DiscoveryType: "text/plain"}, false, "Content-Type: application/json"},
+		} {
+			w.upstream.SetFaults(c.faults)
+			if _, out := w.pod(config{Required: true}).twin(thing("1.2.0"), nil, "init"); out.has(c.says).ok != c.ok {
+				w.Errorf("with %+v, success was %t", c.faults, out.ok)
+			}
+		}
+	})
+}
+
 func TestDamageHeals(t *testing.T) {
 	each(t, current, func(w *world) {
 		p, f := w.pod(config{}), thing("1.2.0")

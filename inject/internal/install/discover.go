@@ -2,8 +2,6 @@ package install
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
 	"time"
 
@@ -50,14 +48,15 @@ func discoverHere(ctx context.Context, host string) (none provider.Services) {
 	if err != nil {
 		return none
 	}
+	req.Header.Set("Accept", "application/json")
 	resp, err := (&http.Client{Timeout: ownDiscoveryPatience}).Do(req)
 	if err != nil {
 		return none
 	}
 	defer resp.Body.Close()
-	var document provider.Discovery
-	if resp.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&document) != nil {
+	if resp.StatusCode != http.StatusOK {
 		return none
 	}
-	return document.Services(resp.Request.URL)
+	services, _ := provider.ReadServices(resp) // none, if it is not valid
+	return services
 }

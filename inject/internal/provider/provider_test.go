@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"io"
+	"net/http"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -47,10 +49,36 @@ func TestTokens(t *testing.T) {
 	}
 }
 
+func discovered(contentType, document string) (Services, error) {
+	return ReadServices(&http.Response{
+		Header: http.Header{"Content-Type": {contentType}}, Body: io.NopCloser(strings.NewReader(document)),
+		Request: &http.Request{URL: DiscoveryURL("example.com")},
+	})
+}
+
 func TestDiscoveryLinks(t *testing.T) {
-	got := Discovery{"providers.v1": []byte(`"p/"`), "login.v1": []byte(`{}`), "a": []byte(`"file:///x"`), "b": []byte(`"https://u:p@h/"`)}.Services(DiscoveryURL("example.com"))
-	if diff := cmp.Diff(map[string]string{"providers.v1": "https://example.com/.well-known/p/"}, got.URLs); diff != "" {
-		t.Error(diff)
+	for document, want := range map[string]map[string]string{
+		`{"providers.v1": "p/"}`:                          {"providers.v1": "https://example.com/.well-known/p/"},
+		`{"providers.v1": "/v1/providers?a#b"}`:           {"providers.v1": "https://example.com/v1/"},
+		`{"providers.v1": "https://other.example.com"}`:   {"providers.v1": "https://other.example.com/"},
+		`{"modules.v1": "/v1/modules"}`:                   {"modules.v1": "https://example.com/v1/modules"},
+		`{"providers.v1": null, "login.v1": {}}`:          {},
+		`{"a.v1": "file:///x", "b.v1": "https://u:p@h/"}`: {},
+	} {
+		got, err := discovered("application/json", document)
+		if diff := cmp.Diff(want, got.URLs); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", document, err, diff)
+		}
+	}
+}
+
+func TestDiscoveryContentType(t *testing.T) {
+	for contentType, want := range map[string]bool{
+		"Application/JSON; charset=utf-8": true, "": false, "text/plain": false, "application/json; charset": false,
+	} {
+		if _, err := discovered(contentType, "{}"); (err == nil) != want {
+			t.Errorf("%q: got %v", contentType, err)
+		}
 	}
 }
 

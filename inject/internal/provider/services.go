@@ -2,8 +2,16 @@ package provider
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
 	"net/url"
 )
+
+// maxDiscovery is the CLIs' own limit on a discovery document.
+const maxDiscovery = 1 << 20
 
 // Services are what a host offers. The record is stored and sent between releases.
 type Services struct {
@@ -30,20 +38,30 @@ func DiscoveryURL(host string) *url.URL {
 	return &url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}
 }
 
-// A Discovery is the document at DiscoveryURL.
-type Discovery map[string]json.RawMessage
-
-// Services resolves the document's links against the URL from which it came.
-func (d Discovery) Services(at *url.URL) Services {
-	services := Services{URLs: map[string]string{}}
-	for name, value := range d {
-		var link string
-		if json.Unmarshal(value, &link) != nil {
-			continue // such services are for logging in, which init never does
-		}
-		if u, err := at.Parse(link); err == nil && u.User == nil && (u.Scheme == "https" || u.Scheme == "http") {
-			services.URLs[name] = u.String()
-		}
+// ReadServices reads a successful answer from DiscoveryURL as the CLIs do. The error is a sentence about "it".
+func ReadServices(resp *http.Response) (Services, error) {
+	if media, _, err := mime.ParseMediaType(resp.Header.Get("Content-Type")); err != nil || media != "application/json" {
+		return Services{}, errors.New("it must be served with Content-Type: application/json")
 	}
-	return services
+	var document map[string]json.RawMessage
+	if err := json.NewDecoder(io.LimitReader(resp.Body, maxDiscovery)).Decode(&document); err != nil {
+		return Services{}, fmt.Errorf("it must be a JSON object: %w", err)
+	}
+	services := Services{URLs: map[string]string{}}
+	for name, value := range document {
+		var link *string
+		if json.Unmarshal(value, &link) != nil || link == nil {
+			continue // an object is for logging in, which init never does
+		}
+		u, err := resp.Request.URL.Parse(*link)
+		if err != nil || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
+			continue
+		}
+		if name == ProvidersService {
+			// The CLIs resolve a provider's path against it as a link, which drops whatever follows the last slash.
+			u = u.ResolveReference(&url.URL{Path: "./"})
+		}
+		services.URLs[name] = u.String()
+	}
+	return services, nil
 }

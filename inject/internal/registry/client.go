@@ -15,7 +15,12 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
-const maxDocument = 8 << 20
+const (
+	maxDocument = 8 << 20
+
+	jsonType = "application/json"
+	anyType  = "*/*"
+)
 
 // A Client asks registries and mirrors.
 type Client struct {
@@ -34,20 +39,24 @@ type Source interface {
 
 // Discover fetches a host's discovery document.
 func (c *Client) Discover(ctx context.Context, host string) (provider.Services, error) {
-	var document provider.Discovery
-	at, err := c.getJSON(ctx, provider.DiscoveryURL(host), c.Tokens[host], &document)
+	resp, err := c.get(ctx, provider.DiscoveryURL(host), c.Tokens[host], jsonType)
 	if provider.KindOf(err) == provider.NotFound {
 		err = provider.Errorf(provider.Upstream, "%s has no discovery document, so it is not a registry", host)
 	}
 	if err != nil {
 		return provider.Services{}, err
 	}
-	return document.Services(at), nil
+	defer resp.Body.Close()
+	services, err := provider.ReadServices(resp)
+	if err != nil {
+		err = provider.Errorf(provider.Upstream, "the discovery document of %s is not valid: %v", host, err)
+	}
+	return services, err
 }
 
 // Open starts to download a file, and returns its size if that is known. As with the CLIs, no token is sent.
 func (c *Client) Open(ctx context.Context, u *url.URL) (io.ReadCloser, int64, error) {
-	resp, err := c.get(ctx, u, "")
+	resp, err := c.get(ctx, u, "", anyType)
 	if provider.KindOf(err) == provider.NotFound { // the release exists, since it led here
 		err = provider.Errorf(provider.Upstream, "%v", err)
 	}
@@ -57,12 +66,13 @@ func (c *Client) Open(ctx context.Context, u *url.URL) (io.ReadCloser, int64, er
 	return resp.Body, resp.ContentLength, nil
 }
 
-func (c *Client) get(ctx context.Context, u *url.URL, token string) (*http.Response, error) {
+func (c *Client) get(ctx context.Context, u *url.URL, token, accept string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return nil, provider.Errorf(provider.Upstream, "upstream gave a link that is not valid")
 	}
 	req.Header.Set("User-Agent", "tfgate")
+	req.Header.Set("Accept", accept)
 	req.Header.Set("Accept-Encoding", "identity")
 	if token != "" && u.Scheme == "https" {
 		req.Header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
@@ -101,7 +111,7 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 
 // getJSON decodes a document, and returns the URL against which its links resolve.
 func (c *Client) getJSON(ctx context.Context, u *url.URL, token string, into any) (*url.URL, error) {
-	resp, err := c.get(ctx, u, token)
+	resp, err := c.get(ctx, u, token, anyType)
 	if err != nil {
 		return nil, err
 	}

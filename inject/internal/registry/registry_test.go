@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -117,6 +118,24 @@ func TestBackingOff(t *testing.T) {
 	}
 	if asked.Load() != 3 {
 		t.Errorf("upstream was asked %d times, want 3: one retry, and nothing after it asked for a pause", asked.Load())
+	}
+}
+
+func TestMalformedChecksums(t *testing.T) {
+	a, b := strings.Repeat("ab", 32), strings.Repeat("cd", 32)
+	for first, want := range map[string][]string{
+		"":            {"zh:" + a, "zh:" + b},
+		"# a comment": {"zh:" + a},
+		b:             {"zh:" + a},
+		"abcd  c.zip": {"zh:" + a},
+	} {
+		own, all := readChecksums(first+"\n"+a+"  a.zip\n"+b+"  b.zip\n", "a.zip")
+		if own != "zh:"+a || !slices.Equal(all, want) {
+			t.Errorf("after %q: got %q and %q", first, own, all)
+		}
+	}
+	if own, _ := readChecksums("abcd  a.zip\n"+a+"  a.zip\n", "a.zip"); own != "" {
+		t.Errorf("got %q, but only the first line for a file counts", own)
 	}
 }
 

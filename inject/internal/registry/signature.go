@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
@@ -41,19 +42,28 @@ func checkSignature(keys []signingKey, document, signature []byte) (provider.Tru
 	return trust, nil
 }
 
-// readChecksums returns the zh hash of one file in a SHA256SUMS document, and those of all.
+// readChecksums returns the zh hash of one file in a SHA256SUMS document, and those that belong in a lock file.
+// As with the CLIs, one malformed line leaves out every other file's.
 func readChecksums(document, filename string) (own string, all []string) {
+	found, malformed := false, false
 	for line := range strings.Lines(document) {
 		fields := strings.Fields(line)
-		if len(fields) < 2 {
+		if len(fields) == 0 {
 			continue
 		}
-		if sum, err := hex.DecodeString(fields[0]); err == nil && len(sum) == sha256.Size {
-			all = append(all, "zh:"+hex.EncodeToString(sum))
-			if own == "" && fields[1] == filename {
-				own = all[len(all)-1]
-			}
+		var hash string
+		if sum, err := hex.DecodeString(fields[0]); err == nil && len(sum) == sha256.Size && len(fields) > 1 {
+			hash = "zh:" + hex.EncodeToString(sum)
+			all = append(all, hash)
+		} else {
+			malformed = true
 		}
+		if !found && len(fields) > 1 && fields[1] == filename {
+			own, found = hash, true
+		}
+	}
+	if malformed {
+		all = slices.DeleteFunc(all, func(hash string) bool { return hash != own })
 	}
 	return own, all
 }

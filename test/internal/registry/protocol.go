@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -49,13 +50,11 @@ func (r *Registry) routes() *http.ServeMux {
 			}
 		})
 	}
-	route("/.well-known/terraform.json", Discovery, func(x exchange) {
-		x.sendJSON(object{"providers.v1": "/v1/providers/", "modules.v1": "/v1/modules/"})
-	})
+	route("/.well-known/terraform.json", Discovery, sendDiscovery)
 	route("/v1/providers/{namespace}/{type}/versions", Versions, r.listVersions)
 	route("/v1/providers/{namespace}/{type}/{version}/download/{os}/{arch}", Download, r.withRelease(r.download))
 	route("/files/{namespace}/{type}/{version}/SHA256SUMS", Checksums, r.withRelease(func(x exchange, rel *release, a *archive) {
-		_, _ = io.WriteString(x, rel.checksums(a))
+		_, _ = io.WriteString(x, rel.checksums(a, x.faults))
 	}))
 	route("/files/{namespace}/{type}/{version}/SHA256SUMS.sig", Checksums, r.withRelease(r.signature))
 	route("/files/{namespace}/{type}/{version}/{name}", Archive, r.withRelease(sendArchive))
@@ -63,6 +62,11 @@ func (r *Registry) routes() *http.ServeMux {
 	route("/mirror/{host}/{namespace}/{type}/{version}", Download, r.withRelease(mirrorVersion))
 	route("/v1/modules/{namespace}/{type}/{system}/{rest...}", Module, r.module)
 	return mux
+}
+
+func sendDiscovery(x exchange) {
+	x.Header().Set("Content-Type", cmp.Or(x.faults.DiscoveryType, "application/json"))
+	fmt.Fprintf(x, `{"providers.v1": %s, "modules.v1": "/v1/modules/"}`, cmp.Or(x.faults.ProvidersLink, `"/v1/providers/"`))
 }
 
 func (r *Registry) withRelease(serve func(exchange, *release, *archive)) func(exchange) {

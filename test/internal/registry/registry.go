@@ -50,6 +50,10 @@ type Faults struct {
 	OtherPlatform bool
 	// NoMirrorHashes leaves the hashes out of the mirror's documents, as its protocol allows.
 	NoMirrorHashes bool
+	// DiscoveryType replaces the Content-Type of the discovery document, and ProvidersLink the JSON of its providers.v1.
+	DiscoveryType, ProvidersLink string
+	// ExtraChecksums are added to the text of SHA256SUMS before it is signed.
+	ExtraChecksums string
 	// FilesURL replaces the registry's own address in links to archives and checksums.
 	FilesURL string
 }

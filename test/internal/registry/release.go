@@ -41,9 +41,9 @@ func (r *release) filename(platform string) string {
 	return fmt.Sprintf("terraform-provider-%s_%s_%s.zip", path.Base(r.provider), r.version, platform)
 }
 
-func (r *release) checksums(a *archive) string {
+func (r *release) checksums(a *archive, f Faults) string {
 	mac := r.filename("darwin_other")
-	return fmt.Sprintf("%x  %s\n%s  %s\n", sha256.Sum256([]byte(mac)), mac, a.sum, r.filename(Platform))
+	return fmt.Sprintf("%x  %s\n%s  %s\n", sha256.Sum256([]byte(mac)), mac, a.sum, r.filename(Platform)) + f.ExtraChecksums
 }
 
 // Zip returns an archive of executable files, given by name and content.

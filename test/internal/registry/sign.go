@@ -48,7 +48,7 @@ func armored(key *openpgp.Entity) string {
 }
 
 func (r *Registry) signature(x exchange, rel *release, a *archive) {
-	text := rel.checksums(a)
+	text := rel.checksums(a, x.faults)
 	if x.faults.BadSignature {
 		text += "\n"
 	}
