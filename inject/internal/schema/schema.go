@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/tfgate/tfgate/inject/internal/plugin"
+	"github.com/tfgate/tfgate/inject/internal/wire"
 )
 
 // A Schema is a provider's answers to its two schema calls.
@@ -70,7 +71,7 @@ func (l layout) normalise(message []byte) ([]byte, error) {
 		return nil, err
 	}
 	for _, f := range fields {
-		if f.number == l.diagnostics && varintIn(f.value, severityField) != severityWarning {
+		if f.Number == l.diagnostics && wire.Varint(f.Value, severityField) != severityWarning {
 			return nil, errors.New("it reported an error")
 		}
 	}
@@ -87,7 +88,9 @@ func (s Schema) Equal(other Schema) bool {
 // Terraform 1.6 may set themselves up in that call.
 func (s Schema) Optional() bool {
 	fields, _ := split(s.Types)
-	return slices.ContainsFunc(fields, func(f field) bool { return f.number == capabilitiesField && varintIn(f.value, optionalField) != 0 })
+	return slices.ContainsFunc(fields, func(f wire.Field) bool {
+		return f.Number == capabilitiesField && wire.Varint(f.Value, optionalField) != 0
+	})
 }
 
 // Has reports whether the schema has a type of each name.
@@ -95,8 +98,8 @@ func (s Schema) Has(names []string) bool {
 	fields, _ := split(s.Types)
 	known := map[string]bool{}
 	for _, f := range fields {
-		if slices.Contains(typesLayout.byType, f.number) {
-			known[string(f.key())] = true
+		if slices.Contains(typesLayout.byType, f.Number) {
+			known[string(keyOf(f))] = true
 		}
 	}
 	return !slices.ContainsFunc(names, func(name string) bool { return !known[name] })
@@ -113,5 +116,5 @@ func (l layout) trim(message []byte, keep func(string) bool) []byte {
 	if err != nil || message == nil {
 		return message
 	}
-	return join(slices.DeleteFunc(fields, func(f field) bool { return slices.Contains(l.byType, f.number) && !keep(string(f.key())) }))
+	return join(slices.DeleteFunc(fields, func(f wire.Field) bool { return slices.Contains(l.byType, f.Number) && !keep(string(keyOf(f))) }))
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/tfgate/tfgate/inject/internal/wire"
 )
 
 // An apply that makes its own plan configures each provider block twice. A reattached CLI never says that it is done
@@ -26,14 +26,8 @@ func (p *pool) retirePredecessor(ctx context.Context, configuration []byte) {
 // blockIn returns the provider block's values in a request to configure. Terraform's other fields differ between its walks.
 func blockIn(request []byte) []byte {
 	const configField = 2
-	for rest := request; len(rest) > 0; {
-		number, _, size := protowire.ConsumeField(rest)
-		if size < 0 {
-			break
-		} else if number == configField {
-			return rest[:size]
-		}
-		rest = rest[size:]
+	if block := wire.Bytes(request, configField); block != nil {
+		return block
 	}
 	return request
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/tfgate/tfgate/inject/internal/wire"
 )
 
 // Fields of the plan's protocol buffer.
@@ -51,28 +53,11 @@ func (p *Plan) read(in *bufio.Reader) error {
 			if field == fieldVersion {
 				p.Version = string(value)
 			} else {
-				p.Variables[string(bytesField(value, 1))] = typedJSON(bytesField(bytesField(value, 2), 1))
+				p.Variables[string(wire.Bytes(value, 1))] = typedJSON(wire.Bytes(wire.Bytes(value, 2), 1))
 			}
 		}
 		if err != nil {
 			return errFormat
 		}
 	}
-}
-
-// bytesField returns one field of a message, or nil.
-func bytesField(message []byte, want protowire.Number) []byte {
-	for len(message) > 0 {
-		field, kind, n := protowire.ConsumeField(message)
-		if n < 0 {
-			break
-		}
-		if field == want && kind == protowire.BytesType {
-			_, _, tag := protowire.ConsumeTag(message)
-			value, _ := protowire.ConsumeBytes(message[tag:])
-			return value
-		}
-		message = message[n:]
-	}
-	return nil
 }
