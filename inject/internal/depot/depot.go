@@ -4,6 +4,7 @@ package depot
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -44,13 +45,16 @@ type Depot struct {
 
 	mu    sync.Mutex
 	fills map[fillKey]*fill
+
+	leaseMu  sync.Mutex
+	requests map[leaseKey]int // how many are under way
 }
 
 // Open opens a depot. It asks upstream nothing.
 func Open(o Options) (*Depot, error) {
 	d := &Depot{
 		options: o, log: o.Log, changed: make(chan struct{}, 1),
-		slots: make(chan struct{}, maxRunningFills), fills: map[fillKey]*fill{},
+		slots: make(chan struct{}, maxRunningFills), fills: map[fillKey]*fill{}, requests: map[leaseKey]int{},
 	}
 	d.upstream.Store(d.newUpstream(o.Config))
 	var err error
@@ -91,4 +95,17 @@ func (d *Depot) Close() {
 	d.end()
 	d.mu.Unlock()
 	d.work.Wait()
+}
+
+var errClosed = errors.New("the cache is shutting down")
+
+// begin counts one more piece of work, unless the depot is closing.
+func (d *Depot) begin() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.life.Err() != nil {
+		return false
+	}
+	d.work.Add(1)
+	return true
 }

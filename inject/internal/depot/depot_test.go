@@ -3,7 +3,9 @@ package depot
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -12,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -22,8 +25,8 @@ import (
 
 var thing = provider.Package{Address: provider.Address{Host: provider.TofuHost, Namespace: "acme", Type: "thing"}, Version: "1.0.0", Platform: provider.Platform}
 
-// serve runs a sidecar's depot over a loopback mirror, which calls midway in the middle of each archive.
-func serve(t *testing.T, midway func()) (dir string, client *cacheapi.Client) {
+// mirrored returns the configuration for a loopback mirror, which calls midway in the middle of each archive.
+func mirrored(t *testing.T, midway func()) install.Config {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
 	_, _ = w.Create("terraform-provider-thing")
@@ -41,12 +44,22 @@ func serve(t *testing.T, midway func()) (dir string, client *cacheapi.Client) {
 	}))
 	t.Cleanup(mirror.Close)
 	root := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw})
-	dir = filepath.Join(t.TempDir(), strings.Repeat("long", 30))
-	d, err := Open(Options{Dir: dir, Log: slog.New(slog.DiscardHandler), Config: install.Config{CABundle: string(root), Mirrors: []install.Mirror{{URL: mirror.URL}}}})
+	return install.Config{CABundle: string(root), Mirrors: []install.Mirror{{URL: mirror.URL}}}
+}
+
+func open(t *testing.T, dir string, c install.Config) *Depot {
+	d, err := Open(Options{Dir: dir, Log: slog.New(slog.DiscardHandler), Config: c})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(d.Close)
+	return d
+}
+
+// serve runs a sidecar's depot over such a mirror.
+func serve(t *testing.T, midway func()) (dir string, client *cacheapi.Client) {
+	dir = filepath.Join(t.TempDir(), strings.Repeat("long", 30))
+	d := open(t, dir, mirrored(t, midway))
 	socket := cacheapi.SocketPath(dir, "pod")
 	_ = os.Mkdir(filepath.Dir(socket), 0o755)
 	l, err := cacheapi.Listen(socket)
@@ -86,6 +99,61 @@ func TestCutDownloadsAreTriedAgain(t *testing.T) {
 	}
 	if r, err := client.Obtain(t.Context(), thing, cacheapi.Install, nil); err != nil || r.From == "" {
 		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestGivingUpSparesAnotherRequestsLease(t *testing.T) {
+	resume := make(chan struct{})
+	config := mirrored(t, func() { <-resume })
+	d := open(t, t.TempDir(), config)
+	giveUp := sync.OnceFunc(func() {
+		defer close(resume)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		if _, err := d.Obtain(ctx, "pod", thing, cacheapi.Install, func(cacheapi.Progress) { cancel() }); !errors.Is(err, context.Canceled) {
+			t.Errorf("the request that gave up got %v", err)
+		}
+	})
+	if _, err := d.Obtain(t.Context(), "pod", thing, cacheapi.Install, func(cacheapi.Progress) { giveUp() }); err != nil {
+		t.Fatal(err)
+	}
+	config.MaxSize = 1
+	d.Configure(config)
+	err := d.store.Sweep(t.Context())
+	if _, held := d.store.Get(thing); err != nil || !held {
+		t.Errorf("a package in use was evicted: %v", err)
+	}
+	metrics := httptest.NewRecorder()
+	d.Monitoring().ServeHTTP(metrics, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	if strings.Contains(metrics.Body.String(), "failures_total{") {
+		t.Errorf("giving up counted as a failure:\n%s", metrics.Body)
+	}
+}
+
+func TestFailureLeavesNoLease(t *testing.T) {
+	dir, client := serve(t, func() { panic(http.ErrAbortHandler) })
+	_, err := client.Obtain(t.Context(), thing, cacheapi.Install, nil)
+	if leases, _ := filepath.Glob(filepath.Join(dir, "v1/leases/*/*")); err == nil || len(leases) > 0 {
+		t.Errorf("got %v, and the leases %q", err, leases)
+	}
+}
+
+func TestFreshListIsNotSharedWithAnOrdinaryOne(t *testing.T) {
+	asked := make(chan struct{})
+	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !r.URL.Query().Has("fresh") { // this one hangs
+			close(asked)
+			<-r.Context().Done()
+			return
+		}
+		Reply(w, provider.List{Releases: []provider.Release{{Version: "2.0.0"}}}, nil)
+	}))
+	t.Cleanup(cluster.Close)
+	d := open(t, t.TempDir(), install.Config{ClusterURL: cluster.URL, ClusterOnly: true})
+	go func() { _, _ = d.Versions(t.Context(), thing.Address, false) }()
+	<-asked
+	if list, err := d.Versions(t.Context(), thing.Address, true); err != nil || !list.Has("2.0.0") {
+		t.Errorf("got %+v, %v", list, err)
 	}
 }
 

@@ -33,15 +33,13 @@ type fill struct {
 
 // Obtain returns once the store holds a package, which is then leased to holder, if there is one.
 // While it waits it calls progress, at once and then every second.
-func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, mode cacheapi.Mode, progress func(cacheapi.Progress)) (cacheapi.Result, error) {
+func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, mode cacheapi.Mode, progress func(cacheapi.Progress)) (_ cacheapi.Result, err error) {
 	if err := d.upstream.Load().checkHost(p.Host); err != nil {
 		return cacheapi.Result{}, err
 	}
 	if holder != "" {
-		if err := d.store.Lease(ctx, holder, p); err != nil {
-			d.log.Warn("can't record a lease", "package", p.Path(), "error", err)
-			defer func() { _ = d.store.Lease(ctx, holder, p) }() // on a full disk, filling has made room
-		}
+		end := d.lease(ctx, holder, p)
+		defer func() { end(err != nil) }()
 	}
 	verify := mode == cacheapi.Verify
 	if m, ok := d.store.Get(p); ok && !verify {
@@ -53,10 +51,9 @@ func (d *Depot) Obtain(ctx context.Context, holder string, p provider.Package, m
 		err = f.wait(ctx, progress)
 	}
 	if err != nil {
-		if _, held := d.store.Get(p); !held {
-			d.store.Unlease(holder, p)
+		if ctx.Err() == nil { // an asker that gives up is no failure of the cache's
+			d.metrics.failures.WithLabelValues(string(provider.KindOf(err))).Inc()
 		}
-		d.metrics.failures.WithLabelValues(string(provider.KindOf(err))).Inc()
 		return cacheapi.Result{}, err
 	}
 	d.metrics.served(f.result, mode, first)
@@ -104,6 +101,7 @@ func (d *Depot) join(key fillKey) (f *fill, first bool, err error) {
 	return f, true, nil
 }
 
+// run does a fill. It tries again after a download that was cut short, and once after a bad archive from the cluster cache.
 func (d *Depot) run(key fillKey, f *fill) {
 	u, start := d.upstream.Load(), time.Now()
 	progress := func(p cacheapi.Progress) { f.done.Store(p.Done); f.total.Store(p.Total) }
@@ -141,6 +139,7 @@ type cutShort struct{ error }
 
 func (c cutShort) Unwrap() error { return c.error }
 
+// counted reads a transfer, and keeps the progress and the metrics up to date.
 type counted struct {
 	transfer
 	fill    *fill

@@ -47,6 +47,7 @@ func (d *Depot) Versions(ctx context.Context, addr provider.Address, fresh bool)
 	return list, err
 }
 
+// dated is a pointer to a record that embeds provider.Freshness.
 type dated[T any] interface {
 	*T
 	Meta() *provider.Freshness
@@ -67,7 +68,8 @@ func recall[T any, P dated[T]](ctx context.Context, d *Depot, key string, ttl, p
 	if known {
 		timeout = time.After(patience)
 	}
-	answers := d.asks.DoChan(key, func() (any, error) {
+	// Only those who would take an answer of the same age share one: the cluster cache may give its own older list.
+	answers := d.asks.DoChan(key+" "+ttl.String(), func() (any, error) {
 		if answer, _, young := read(); young { // another asker has just finished
 			return answer, nil
 		}
@@ -104,17 +106,4 @@ func recall[T any, P dated[T]](ctx context.Context, d *Depot, key string, ttl, p
 	}
 	P(&old).Meta().Stale = err.Error()
 	return old, nil
-}
-
-var errClosed = errors.New("the cache is shutting down")
-
-// begin counts one more piece of work, unless the depot is closing.
-func (d *Depot) begin() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.life.Err() != nil {
-		return false
-	}
-	d.work.Add(1)
-	return true
 }

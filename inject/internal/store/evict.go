@@ -3,11 +3,13 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
@@ -15,41 +17,12 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/schema"
 )
 
-// LeaseTime is how long a lease lasts if it is neither renewed nor released. It bounds what a pod
-// that was killed, or one that lives for months, keeps in the store.
-const LeaseTime = 24 * time.Hour
-
 const scrapPrefix = "scrap-"
-
-// Lease keeps a package from eviction on behalf of holder. The package need not be there yet.
-func (s *Store) Lease(ctx context.Context, holder string, p provider.Package) error {
-	return s.locked(ctx, catalogue, func() error {
-		path := s.leasePath(holder, p)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		return os.WriteFile(path, nil, 0o666)
-	})
-}
-
-// Unlease ends one lease.
-func (s *Store) Unlease(holder string, p provider.Package) { _ = os.Remove(s.leasePath(holder, p)) }
-
-// Release ends all of a holder's leases.
-func (s *Store) Release(holder string) error {
-	return os.RemoveAll(filepath.Join(s.dir, leasesDir, digest(holder)))
-}
-
-func (s *Store) leasePath(holder string, p provider.Package) string {
-	return filepath.Join(s.dir, leasesDir, digest(holder), digest(p.Path()))
-}
 
 // Usage returns the number of packages and their size.
 func (s *Store) Usage() (count int, size int64) {
-	for _, e := range s.entries() {
-		count, size = count+1, size+e.size
-	}
-	return count, size
+	all := s.entries()
+	return len(all), totalSize(all)
 }
 
 // Sweep removes what killed processes left behind, and whatever a lowered cap has no room for.
@@ -91,12 +64,22 @@ func (s *Store) makeRoom(ctx context.Context, p provider.Package, size int64, pu
 	})
 }
 
-// shed answers a full disk by evicting half of the store, and reports whether anything went.
+// retryWhileFull calls write again each time that it finds the disk full and something but keep can be evicted.
+func (s *Store) retryWhileFull(ctx context.Context, keep provider.Package, write func() error) error {
+	for {
+		err := write()
+		if full := errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT); !full || !s.shed(ctx, keep) {
+			return err
+		}
+	}
+}
+
+// shed evicts half of what the store holds beside keep, and reports whether anything went.
 func (s *Store) shed(ctx context.Context, keep provider.Package) (freed bool) {
 	defer s.removeScrap()
 	_ = s.locked(ctx, catalogue, func() error {
-		_, size := s.Usage()
-		freed = s.evict(s.entriesBut(keep), size/2)
+		others := s.entriesBut(keep)
+		freed = s.evict(others, totalSize(others)/2)
 		return nil
 	})
 	return freed
@@ -105,9 +88,7 @@ func (s *Store) shed(ctx context.Context, keep provider.Package) (freed bool) {
 // evict discards the least recently used of entries, but none in use, until the rest fit in room.
 func (s *Store) evict(entries []entry, room int64) (freed bool) {
 	leased := s.leased()
-	for _, e := range entries {
-		room -= e.size
-	}
+	room -= totalSize(entries)
 	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
 	for _, e := range entries {
 		if room < 0 && !leased[digest(e.Path())] && s.discard(s.PackageDir(e.Package)) {
@@ -135,7 +116,7 @@ func (s *Store) discard(dir string) bool {
 
 func (s *Store) scrapName() string { return filepath.Join(s.dir, stagingDir, scrapPrefix+rand.Text()) }
 
-// removeScrap deletes discarded packages, and the files that a killed Remember was writing.
+// removeScrap deletes discarded packages, and the files that a killed Remember or Attach was writing.
 func (s *Store) removeScrap() {
 	for _, name := range s.find(stagingDir + "/" + scrapPrefix + "*") {
 		path := filepath.Join(s.dir, name)
@@ -143,22 +124,6 @@ func (s *Store) removeScrap() {
 			_ = os.RemoveAll(path)
 		}
 	}
-}
-
-// leased returns the digests of the packages in use, and clears away leases that have run out.
-// The caller holds the catalogue's lock.
-func (s *Store) leased() map[string]bool {
-	live := map[string]bool{}
-	for _, name := range s.find(leasesDir + "/*/*") {
-		path := filepath.Join(s.dir, name)
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > LeaseTime {
-			_ = os.Remove(path)
-			_ = os.Remove(filepath.Dir(path))
-		} else {
-			live[filepath.Base(name)] = true
-		}
-	}
-	return live
 }
 
 type entry struct {
@@ -191,6 +156,13 @@ func (s *Store) entries() []entry {
 
 func (s *Store) entriesBut(p provider.Package) []entry {
 	return slices.DeleteFunc(s.entries(), func(e entry) bool { return e.Package == p })
+}
+
+func totalSize(entries []entry) (size int64) {
+	for _, e := range entries {
+		size += e.size
+	}
+	return size
 }
 
 func diskUsage(dir string) (size int64) {

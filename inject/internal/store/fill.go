@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/provider"
@@ -33,20 +32,22 @@ func (s *Store) Fill(ctx context.Context, p provider.Package, verify bool, fetch
 			cacheapi.Seal(s.PackageDir(p))
 			return nil
 		}
-		if old := m; old.ZH != "" && hashArchive(s.ArchivePath(p)) == old.ZH {
-			fetch = func(context.Context) (io.ReadCloser, provider.Origin, error) {
-				f, err := os.Open(s.ArchivePath(p))
-				return f, old.Origin, err
-			}
+		if m.ZH != "" && hashArchive(s.ArchivePath(p)) == m.ZH { // only its files are damaged
+			fetch = fromFile(s.ArchivePath(p), m.Origin)
 		}
-		for {
+		return s.retryWhileFull(ctx, p, func() (err error) {
 			m, err = s.stageAndPublish(ctx, p, filepath.Join(s.dir, stagingDir, slot), fetch)
-			if full := errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT); !full || !s.shed(ctx, p) {
-				return err
-			}
-		}
+			return err
+		})
 	})
 	return m, err
+}
+
+func fromFile(path string, origin provider.Origin) Fetch {
+	return func(context.Context) (io.ReadCloser, provider.Origin, error) {
+		f, err := os.Open(path)
+		return f, origin, err
+	}
 }
 
 func (s *Store) stageAndPublish(ctx context.Context, p provider.Package, stage string, fetch Fetch) (m provider.Manifest, err error) {
@@ -125,4 +126,10 @@ func (s *Store) examine(ctx context.Context, p provider.Package, stage string, m
 		m.H1, m.Files = h1, files
 	}
 	return nil
+}
+
+// accepts reports whether upstream vouches for any of the hashes. A mirror that gives none vouches for all.
+func accepts(o provider.Origin, hashes ...string) bool {
+	return len(o.Accept) == 0 && o.Trust == provider.Mirrored ||
+		slices.ContainsFunc(hashes, func(h string) bool { return slices.Contains(o.Accept, h) })
 }

@@ -20,7 +20,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -157,9 +156,4 @@ func hashArchive(path string) string {
 		return ""
 	}
 	return fmt.Sprintf("zh:%x", sum.Sum(nil))
-}
-
-func accepts(o provider.Origin, hashes ...string) bool {
-	return len(o.Accept) == 0 && o.Trust == provider.Mirrored ||
-		slices.ContainsFunc(hashes, func(h string) bool { return slices.Contains(o.Accept, h) })
 }

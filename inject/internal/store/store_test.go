@@ -181,6 +181,27 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
+// Without its lease, a package in use would go with the next download's search for room.
+func TestLeaseOnAFullDisk(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip(err)
+	}
+	s, data := open(t, 1<<30), zipOf(item{name: program})
+	for i := range 2 {
+		if _, err := s.Fill(t.Context(), thing(i), false, serving(data)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	lease := s.leasePath("pod", thing(0))
+	if err := errors.Join(os.Mkdir(filepath.Dir(lease), 0o755), os.Symlink("/dev/full", lease)); err != nil {
+		t.Fatal(err)
+	}
+	s.Evicted = func(provider.Package) { _ = os.Remove(lease) } // there is room again
+	if err := s.Lease(t.Context(), "pod", thing(0)); err != nil || !hasFile(lease, 0, false) || !slices.Equal(held(s), []int{0}) {
+		t.Errorf("got %v, and the store holds %v", err, held(s))
+	}
+}
+
 func held(s *Store) (majors []int) {
 	for _, e := range s.entries() {
 		majors = append(majors, int(e.Version[0]-'0'))
