@@ -62,12 +62,13 @@ func (p Process) Node(ctx context.Context, o NodeOptions) error {
 	if err := v.resume(); err != nil {
 		p.Log.Error("some running pods are left without the cache", "error", err)
 	}
-	control, err := cacheapi.Listen(filepath.Join(p.StoreDir, cacheapi.ControlSocket))
+	socket := filepath.Join(p.StoreDir, cacheapi.ControlSocket)
+	control, err := cacheapi.Listen(socket)
 	if err != nil {
 		return err
 	}
 	defer control.Close()
-	if err := os.Chmod(filepath.Join(p.StoreDir, cacheapi.ControlSocket), 0o600); err != nil {
+	if err := os.Chmod(socket, 0o600); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
@@ -42,7 +40,7 @@ func (in *Init) settle(o offer) error {
 	)
 	switch {
 	case entry.Version != o.Version:
-		text = without(lock.Text, o.Address)
+		text = lock.Without(o.Address)
 		fault, remedy = "it selects version "+entry.Version, "remove that block from the file, or run init -upgrade"
 		change = fmt.Sprintf("%s selected %v %s, and this pod has only %s, so that is locked instead", lockfile.Name, o.Address, entry.Version, o.Version)
 	case lock.Check(o.Package, provider.Manifest{H1: hash}) == lockfile.Mismatch:
@@ -85,18 +83,6 @@ var (
 	errReadOnly = errors.New("init has -lockfile=readonly")
 	errRegistry = errors.New("tfgate never changes an entry that may be for a registry's package")
 )
-
-// without returns the text of a valid lock file less one provider's block.
-func without(text []byte, addr provider.Address) []byte {
-	file, _ := hclsyntax.ParseConfig(text, lockfile.Name, hcl.InitialPos)
-	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
-		if named, _ := provider.ParseAddress(strings.Join(block.Labels, ""), ""); block.Type == "provider" && named == addr {
-			at := block.Range()
-			return append(slices.Clip(text[:at.Start.Byte]), text[at.End.Byte:]...)
-		}
-	}
-	return text
-}
 
 // restoreLock undoes settle, unless something else has written the file since.
 func (in *Init) restoreLock() {

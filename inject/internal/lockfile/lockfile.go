@@ -1,5 +1,5 @@
-// Package lockfile reads a dependency lock file, checks packages against it, and adds hashes to it
-// without touching anything else in it.
+// Package lockfile reads a dependency lock file, checks packages against it, and adds hashes or removes
+// an entry without touching anything else in it.
 package lockfile
 
 import (
@@ -43,7 +43,7 @@ type Entry struct {
 	// Constraints are those of the configuration when the file was last written.
 	Constraints string
 	Hashes      []string
-	list        hcl.Range // where the hashes are written
+	block, list hcl.Range // where the entry and its hashes are written
 }
 
 // Selected returns the package that the file selects for this platform. It has no version if there is no entry.
@@ -150,7 +150,7 @@ func (f *File) add(block *hclsyntax.Block) error {
 	if _, repeated := f.Entries[addr]; repeated {
 		return fmt.Errorf("%v is locked twice; keep one block", addr)
 	}
-	var e Entry
+	e := Entry{block: block.Range()}
 	if attr := block.Body.Attributes["version"]; attr != nil {
 		e.Version, _ = literal(attr.Expr)
 	}
@@ -219,6 +219,12 @@ func (f *File) With(more map[provider.Address][]string) []byte {
 		text = slices.Concat(text[:e.list.Start.Byte], list, []byte("  ]"), text[e.list.End.Byte:])
 	}
 	return text
+}
+
+// Without returns the text less one provider's entry.
+func (f *File) Without(addr provider.Address) []byte {
+	at := f.Entries[addr].block
+	return append(slices.Clone(f.Text[:at.Start.Byte]), f.Text[at.End.Byte:]...)
 }
 
 // Write replaces the lock file in dir in one step. With nil it removes it.
