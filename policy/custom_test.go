@@ -50,6 +50,8 @@ func TestCustomRules(t *testing.T) {
 		{"resource.values.a && !resource.values.?b.orValue(true)", "a = \"true\"\nb = \"false\"", pass},
 		{"resource.values.encrypted", `encrypted = "true"`, pass},
 		{"resource.values.port != 22", `port = "022"`, fail},
+		{"resource.values.port != 22", `port = "11p1"`, fail},
+		{"resource.values.port != 22", `port = "1e99999"`, unknown},
 		{"resource.values.port != 22", `port = "ssh"`, pass},
 		{"22 < resource.values.port", `port = "443"`, pass},
 		{"resource.values.protocol != '-1'", `protocol = -1`, fail},

@@ -101,3 +101,13 @@ func TestPathsThatRestOnAConvertedResult(t *testing.T) {
 		t.Run(condition, func(t *testing.T) { expect(t, define(t, restricted), module("main.tf", text, "own", ""), want) })
 	}
 }
+
+func TestFileFunctionsInALoopWithNoElements(t *testing.T) {
+	for expression, want := range map[string]string{
+		`[for x in [] : x if tobool(file("/secrets/token"))]`: "deny file-access",
+		`tolist([])[*][file("/secrets/token")]`:               "deny file-access",
+		`[for name in [] : file(name) if fileexists(name)]`:   "",
+	} {
+		expect(t, define(t, restricted), module("main.tf", "locals { a = "+expression+" }"), want)
+	}
+}

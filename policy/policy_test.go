@@ -225,12 +225,13 @@ func TestModuleList(t *testing.T) {
 		"rules": {"unpinned-module": {"action": "off"}, "unchecked-module": {"action": "off"}}}`)
 	for _, source := range []string{
 		"acme/vpc/aws", "registry.terraform.io/acme/vpc/aws//modules/x", "github.com/acme/x", "git@github.com:acme/x.git",
-		"git::https://user:pass@github.com/acme/x.git//sub?ref=v1", "git::ssh://git@github.com/acme/x",
+		"git::https://user:pass@github.com/acme/x.git//sub?ref=v1", "git::ssh://git@github.com/acme/x", "github.com/acme/x/old",
 	} {
 		expect(t, p, module("main.tf", fmt.Sprintf("module \"m\" { source = %q }", source)), "")
 	}
 	for _, source := range []string{
 		"other/vpc/aws", "example.com/acme/vpc/aws", "github.com/acme/old", "git@github.com:ACME/old.git//sub", "/opt/module",
+		"github.com/acme/old/sub", "github.com/acme/old.git/sub//deeper",
 		"git::https://acme/x", "git::https://github.com/acme/../other/x", "git::https://github.com@example.com/acme/x",
 		"git::https://example.com#@github.com/acme/x", "git::https://example.com/github.com/acme/x",
 	} {

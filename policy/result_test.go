@@ -2,9 +2,11 @@ package policy_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -111,6 +113,26 @@ func TestSecretsStayOut(t *testing.T) {
 		if out := write(t, "json", result.Findings); strings.Contains(out, "hunter2") {
 			t.Errorf("the secret is in:\n%s", out)
 		}
+	}
+}
+
+func TestABinarySecretStaysOutOfTheLog(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	key := base64.StdEncoding.EncodeToString([]byte("hunter2\xff"))
+	expect(t, define(t, baseline), module("main.tf", `locals { a = base64decode("`+key+`") }`), "deny invalid-expression")
+	if logged.Len() > 0 {
+		t.Errorf("the check logged %q", logged.String())
+	}
+}
+
+func TestBothViewsReportAMistakeOnce(t *testing.T) {
+	const mistakes = 15 // so many that the second view gets no more suggestions
+	text := "variable \"region\" {}\nlocals { a = [" + strings.Repeat("var.regoin, ", mistakes) + "] }"
+	result := define(t, baseline).Check(t.Context(), module("main.tf", text, "other.tf", "", "other.tofu", ""))
+	if len(result.Findings) != mistakes {
+		t.Errorf("want %d findings, got %s", mistakes, result.Findings)
 	}
 }
 

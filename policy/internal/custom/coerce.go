@@ -9,6 +9,9 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfgate/tfgate/policy/internal/funcs"
 )
 
 // The CLIs convert between strings, numbers and bools to fit a provider's schema, so "22" and 22 build the same thing.
@@ -50,14 +53,14 @@ func likeScalar(v, example ref.Val) ref.Val {
 			return types.Bool(text == "true" || text == "1")
 		}
 	case types.Int, types.Uint, types.Double:
-		if isText && len(text) > longestNumber {
+		if !isText {
+			break
+		}
+		if len(text) > longestNumber || funcs.HugeNumber(cty.StringVal(string(text))) {
 			return unknown()
 		}
-		if i, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-			return types.Int(i)
-		}
-		if f, err := strconv.ParseFloat(string(text), 64); err == nil {
-			return types.Double(f)
+		if n, err := cty.ParseNumberVal(string(text)); err == nil {
+			return number(n)
 		}
 	}
 	return v

@@ -127,11 +127,7 @@ func (c *converter) value(v cty.Value, json bool) ref.Val {
 	case t == cty.Bool:
 		return types.Bool(v.True())
 	case t == cty.Number:
-		if i, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact {
-			return types.Int(i)
-		}
-		f, _ := v.AsBigFloat().Float64()
-		return types.Double(f)
+		return number(v)
 	case funcs.IsMapping(t):
 		entries := map[ref.Val]ref.Val{}
 		for key, element := range v.Elements() {
@@ -146,4 +142,12 @@ func (c *converter) value(v cty.Value, json bool) ref.Val {
 		elements = append(elements, c.value(element, json))
 	}
 	return list(elements, v.Type().IsSetType())
+}
+
+func number(v cty.Value) ref.Val {
+	if i, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact {
+		return types.Int(i)
+	}
+	f, _ := v.AsBigFloat().Float64()
+	return types.Double(f)
 }

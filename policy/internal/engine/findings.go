@@ -54,17 +54,24 @@ func (c *check) findings() []finding.Finding {
 	return slices.Clone(shown)
 }
 
-// dropRepeats keeps the first and gravest of one rule's findings that say the same of one place in two views.
+// dropRepeats drops what a second view says again of one place, and a warning where the rule also denies.
+// Denials must come first.
 func dropRepeats(list []finding.Finding) []finding.Finding {
 	type place struct {
 		rule, file   string
 		line, column int
 	}
-	denied := map[place]bool{}
+	type statement struct {
+		place
+		message string
+	}
+	denied, said := map[place]bool{}, map[statement]bool{}
 	return slices.DeleteFunc(list, func(f finding.Finding) bool {
 		at := place{f.Rule, f.File, f.Line, f.Column}
+		repeat := said[statement{at, f.Message}] || denied[at] && f.Severity != finding.Deny
+		said[statement{at, f.Message}] = true
 		denied[at] = denied[at] || f.Severity == finding.Deny
-		return denied[at] && f.Severity != finding.Deny
+		return repeat
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 
 func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Error) {
 	name, f := strings.TrimPrefix(e.Name, "core::"), funcs.Find(e.Name)
-	if (name == "try" || name == "can") && len(e.Args) > 0 && !e.ExpandFinal {
+	if (name == "try" && len(e.Args) > 0 || name == "can" && len(e.Args) == 1) && !e.ExpandFinal {
 		return m.attempt(name, e, s)
 	}
 	args, countable, err := m.arguments(e, f, s)
@@ -31,11 +31,8 @@ func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Err
 	if name == "sensitive" {
 		m.Taint |= Sensitive
 	}
-	for i := 0; i < len(args) && len(f.Params) > 0; i++ {
-		var err error
-		if args[i], err = m.Convert(args[i], f.Params[min(i, len(f.Params)-1)], nil, e.NameRange); err != nil {
-			return cty.DynamicVal, &Error{e.Range(), fmt.Sprintf("argument %d of %s: %v", i+1, name, err)}
-		}
+	if err := m.convertArguments(e, name, f, args); err != nil {
+		return cty.DynamicVal, err
 	}
 	switch {
 	case f.Call == nil && s.Env != nil:
@@ -47,6 +44,24 @@ func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Err
 		return m.decode(e, name, f, args)
 	}
 	return m.apply(e, name, f, args)
+}
+
+// convertArguments converts args in place to the types of a function's parameters.
+func (m *Machine) convertArguments(e *hclsyntax.FunctionCallExpr, name string, f *funcs.Func, args []cty.Value) *Error {
+	params := f.Params
+	if f.ParamsFor != nil {
+		params = f.ParamsFor(args)
+	}
+	if len(params) == 0 {
+		return nil
+	}
+	for i := range args {
+		var err error
+		if args[i], err = m.Convert(args[i], params[min(i, len(params)-1)], nil, e.NameRange); err != nil {
+			return &Error{e.Range(), fmt.Sprintf("argument %d of %s: %v", i+1, name, err)}
+		}
+	}
+	return nil
 }
 
 // LargestDocument is the size of the largest file that is read, or text that is decoded. Larger ones stay unknown.

@@ -92,6 +92,8 @@ func (m *Machine) loop(e *hclsyntax.ForExpr, s *Scope) (cty.Value, *Error) {
 		return cty.DynamicVal, nil
 	case over.IsNull() || !over.CanIterateElements():
 		return cty.DynamicVal, &Error{e.CollExpr.Range(), "a for expression needs a collection, and not null"}
+	case over.LengthInt() == 0 && e.CondExpr != nil: // HCL tries the condition before the first element, file functions and all
+		_, _ = m.discard(e.CondExpr, bindElement(e, s, cty.DynamicVal, cty.DynamicVal))
 	}
 	for key, value := range over.Elements() {
 		failure = first(failure, m.round(e, s, key, value, &g))
@@ -114,11 +116,16 @@ func (m *Machine) loop(e *hclsyntax.ForExpr, s *Scope) (cty.Value, *Error) {
 	return cty.ObjectVal(attributes), nil
 }
 
-func (m *Machine) round(e *hclsyntax.ForExpr, s *Scope, key, value cty.Value, g *gathering) *Error {
+func bindElement(e *hclsyntax.ForExpr, s *Scope, key, value cty.Value) *Scope {
 	if e.KeyVar != "" {
 		s = s.With(e.KeyVar, key)
 	}
-	s = s.With(e.ValVar, value)
+	return s.With(e.ValVar, value)
+}
+
+// round adds one element's result to g.
+func (m *Machine) round(e *hclsyntax.ForExpr, s *Scope, key, value cty.Value, g *gathering) *Error {
+	s = bindElement(e, s, key, value)
 	keep := cty.True
 	if e.CondExpr != nil {
 		var err *Error
@@ -173,6 +180,7 @@ func (m *Machine) splat(e *hclsyntax.SplatExpr, s *Scope) (cty.Value, *Error) {
 	case !t.IsListType() && !t.IsSetType():
 		return cty.TupleVal(items), failure
 	case len(items) == 0:
+		_, _ = m.discard(e.Each, s.With(splatItem, cty.DynamicVal)) // HCL runs it once, to learn the list's type
 		m.Taint |= Loose
 		return cty.ListValEmpty(cty.DynamicPseudoType), nil
 	case !cty.CanListVal(items):

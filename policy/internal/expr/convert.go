@@ -74,7 +74,7 @@ func child(defaults *typeexpr.Defaults, key string) *typeexpr.Defaults {
 
 func (m *Machine) primitive(v cty.Value, to cty.Type, at hcl.Range) (cty.Value, error) {
 	if v.Type() == cty.Number && to == cty.String {
-		if i, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact {
+		if i, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact && i != 0 { // zero may have a sign
 			return cty.StringVal(strconv.FormatInt(i, 10)), nil
 		}
 	}

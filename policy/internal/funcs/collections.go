@@ -18,7 +18,7 @@ func ofCollections() map[string]*Func {
 	transpose.Weight, distinct.Weight = 8, 12
 	return map[string]*Func{
 		"length":    {Min: 1, Max: 1, Call: length, Shallow: true, Work: lengthWork},
-		"lookup":    {Min: 2, Max: 3, Call: lookup, Shallow: true, Params: []cty.Type{anything, cty.String, anything}},
+		"lookup":    {Min: 2, Max: 3, Call: lookup, Shallow: true, ParamsFor: lookupParams},
 		"coalesce":  {Min: 1, Max: -1, Call: coalesce, Unifies: true},
 		"alltrue":   {Min: 1, Max: 1, Call: quantifier(false), Params: []cty.Type{cty.List(cty.Bool)}},
 		"anytrue":   {Min: 1, Max: 1, Call: quantifier(true), Params: []cty.Type{cty.List(cty.Bool)}},
@@ -59,6 +59,15 @@ func length(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errArguments
 }
 
+// lookupParams gives the default the type of a map's elements. An object's attributes have no one type.
+func lookupParams(args []cty.Value) []cty.Type {
+	fallback := cty.DynamicPseudoType
+	if t := args[0].Type(); t.IsMapType() {
+		fallback = t.ElementType()
+	}
+	return []cty.Type{cty.DynamicPseudoType, cty.String, fallback}
+}
+
 func lookup(args []cty.Value) (cty.Value, error) {
 	from, key := args[0], args[1]
 	switch t := from.Type(); {
@@ -69,11 +78,6 @@ func lookup(args []cty.Value) (cty.Value, error) {
 		return from.GetAttr(key.AsString()), nil
 	case t.IsMapType() && from.HasIndex(key).True():
 		return from.Index(key), nil
-	case len(args) == 3 && t.IsMapType() && t.ElementType().IsPrimitiveType():
-		if t.ElementType() == cty.Number && HugeNumber(args[2]) {
-			return cty.NilVal, ErrNumber
-		}
-		return convert.Convert(args[2], t.ElementType())
 	case len(args) == 3:
 		return args[2], nil
 	}

@@ -29,6 +29,8 @@ import (
 type Func struct {
 	// Params are the types that arguments are converted to. The last one repeats.
 	Params []cty.Type
+	// ParamsFor, if set, replaces Params, where one argument's type depends on another's.
+	ParamsFor func(args []cty.Value) []cty.Type
 	// Min and Max bound the number of arguments. Max is negative if there is no bound.
 	Min, Max int
 	// Only names the one engine that has the function.
@@ -92,8 +94,7 @@ func fromLibraries() map[string]*Func {
 
 		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
 		"yamldecode": yaml.YAMLDecodeFunc, "yamlencode": yaml.YAMLEncodeFunc,
-		"base64decode": encoding.Base64DecodeFunc, "base64encode": encoding.Base64EncodeFunc,
-		"urlencode": encoding.URLEncodeFunc,
+		"base64encode": encoding.Base64EncodeFunc, "urlencode": encoding.URLEncodeFunc,
 
 		"cidrhost": cidr.HostFunc, "cidrnetmask": cidr.NetmaskFunc, "cidrsubnet": cidr.SubnetFunc,
 		"cidrsubnets": cidr.SubnetsFunc,
@@ -125,8 +126,9 @@ func ofText() map[string]*Func {
 		"md5": digest(md5.New, hexed), "sha1": digest(sha1.New, hexed),
 		"sha256": digest(sha256.New, hexed), "sha512": digest(sha512.New, hexed),
 		"base64sha256": digest(sha256.New, based), "base64sha512": digest(sha512.New, based),
-		"replace": replace,
-		"timecmp": strict(timecmp, cty.String, cty.String),
+		"base64decode": strict(base64decode, cty.String),
+		"replace":      replace,
+		"timecmp":      strict(timecmp, cty.String, cty.String),
 	}
 }
 

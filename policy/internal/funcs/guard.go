@@ -2,6 +2,7 @@ package funcs
 
 import (
 	"context"
+	"net/netip"
 	"regexp/syntax"
 	"slices"
 	"strconv"
@@ -95,6 +96,13 @@ func guard(all map[string]*Func) {
 			return v, err
 		}
 	}
+	// The CLIs refuse IPv6 here, which validations use to tell the two kinds of address apart.
+	screen(all["cidrnetmask"], func(args []cty.Value) (bool, error) {
+		if prefix, err := netip.ParsePrefix(str(args[0])); err == nil && prefix.Addr().Is6() && !prefix.Addr().Is4In6() {
+			return false, errArguments
+		}
+		return true, nil
+	})
 }
 
 func hasLeadingZero(address string) bool {

@@ -1,9 +1,11 @@
 package funcs
 
 import (
+	"encoding/base64"
 	"hash"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -27,6 +29,15 @@ func digest(algorithm func() hash.Hash, encode func([]byte) string) *Func {
 		h.Write([]byte(s))
 		return encode(h.Sum(nil))
 	})
+}
+
+// base64decode replaces the library's, which logs a result that is not UTF-8, and so may log a key.
+func base64decode(args []cty.Value) (cty.Value, error) {
+	decoded, err := base64.StdEncoding.DecodeString(args[0].AsString())
+	if err != nil || !utf8.Valid(decoded) {
+		return cty.NilVal, errArguments
+	}
+	return cty.StringVal(string(decoded)), nil
 }
 
 // slashed returns the regular expression in a search string that is written between slashes.

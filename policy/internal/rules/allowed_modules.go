@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"strings"
 
 	"github.com/tfgate/tfgate/policy/internal/config"
@@ -44,7 +45,15 @@ func matchesModule(pattern string, o config.Origin) bool {
 			return false
 		}
 	}
-	return settings.Match(pattern, where) && (patternFolder == "" || settings.Match(patternFolder, folder))
+	matches := func(where, folder string) bool {
+		return settings.Match(pattern, where) && (patternFolder == "" || settings.Match(patternFolder, folder))
+	}
+	// With no scheme, the CLIs read github.com/OWNER/REPO/FOLDER as github.com/OWNER/REPO//FOLDER.
+	if parts := strings.SplitN(where, "/", 4); len(parts) == 4 && parts[0] == "github.com" && !strings.Contains(o.Address, "://") &&
+		matches(strings.TrimSuffix(path.Join(parts[:3]...), ".git"), path.Join(parts[3], folder)) {
+		return true
+	}
+	return matches(where, folder)
 }
 
 // location reduces the many spellings of a source to host/path, and the folder within the package.

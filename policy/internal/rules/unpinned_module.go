@@ -33,9 +33,12 @@ func unpinnedModule(c *Check) {
 	}
 }
 
+// bounded reports whether a constraint has an upper bound. For a module, "~> 5" has none: both CLIs take 6.0.0 for it.
 func bounded(constraint string) bool {
 	for part := range strings.SplitSeq(constraint, ",") {
-		if part = strings.TrimSpace(part); part != "" && part[0] != '>' && part[0] != '!' {
+		switch part = strings.TrimSpace(part); {
+		case part == "", part[0] == '>', part[0] == '!':
+		case part[0] != '~', strings.Contains(part, "."):
 			return true
 		}
 	}
