@@ -15,6 +15,14 @@ const runsCode = `resource "terraform_data" "code" {
 }
 `
 
+const externalKey = `terraform {
+  encryption {
+    key_provider "external" "k" { command = ["touch", "../ran"] }
+    method "aes_gcm" "m" { keys = key_provider.external.k }
+    state { method = method.aes_gcm.m }
+  }
+}`
+
 // platform denies one value, and one provider.
 const platform = `
 policies:
@@ -198,13 +206,7 @@ func TestAnExternalKeyProviderIsDeniedBeforeAnyCallStartsIt(t *testing.T) {
 	p.write("work/data.tf", `data "external" "a" { program = ["true"] }`)
 	p.run(0, "tofu", "workspace", "list") // which starts no provider
 	must(t, os.Remove(p.path("work/data.tf")))
-	p.write("work/key.tf", `terraform {
-  encryption {
-    key_provider "external" "k" { command = ["touch", "../ran"] }
-    method "aes_gcm" "m" { keys = key_provider.external.k }
-    state { method = method.aes_gcm.m }
-  }
-}`)
+	p.write("work/key.tf", externalKey)
 	for _, line := range []string{"init", "output", "state pull", "workspace list", "force-unlock -force 1"} {
 		p.denied("key.tf:3:", append([]string{"tofu"}, strings.Fields(line)...)...)
 	}

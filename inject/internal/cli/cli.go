@@ -190,6 +190,19 @@ func (c Call) Bool(name string) bool {
 	return on
 }
 
+// SavedFile returns the plan or state that the call reads in place of the working directory's, relative to Dir.
+func (c Call) SavedFile() string {
+	switch {
+	case c.PlanFile != "":
+		return c.PlanFile
+	case c.Subcommand == "show" && len(c.Operands) > 0:
+		return c.Operands[0]
+	case c.Subcommand == "show" || c.Subcommand == "graph":
+		return c.Value("plan")
+	}
+	return ""
+}
+
 // Succeeded reports whether an exit code means success. `plan -detailed-exitcode` says 2 for "there are changes".
 func (c Call) Succeeded(code int) bool {
 	return code == 0 || code == 2 && c.Step == Plan && c.Bool("detailed-exitcode")

@@ -78,7 +78,14 @@ func (c Call) ApplyArgs(file string, withVariables bool) []string {
 
 // ShowArgs returns the arguments that print a saved plan as JSON.
 func (c Call) ShowArgs(file string, withVariables bool) []string {
-	args := []string{"show", "-json"}
+	return append(c.aside(withVariables, "show", "-json"), file)
+}
+
+// PullArgs returns the arguments that print the state.
+func (c Call) PullArgs(withVariables bool) []string { return c.aside(withVariables, "state", "pull") }
+
+// aside returns the arguments of another command in the call's folder.
+func (c Call) aside(withVariables bool, args ...string) []string {
 	if c.Dir != "" {
 		args = slices.Insert(args, 0, "-chdir="+c.Dir)
 	}
@@ -87,7 +94,7 @@ func (c Call) ShowArgs(file string, withVariables bool) []string {
 			args = append(args, f.Words...)
 		}
 	}
-	return append(args, file)
+	return args
 }
 
 // HasVariables reports whether the call has a -var or -var-file.

@@ -2,10 +2,12 @@ package call
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 
+	"github.com/tfgate/tfgate/inject/internal/cli"
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/runner/internal/engine"
 	"github.com/tfgate/tfgate/inject/runner/internal/gate"
@@ -27,6 +29,13 @@ func (c *call) gate() (*gate.Gate, error) {
 
 // admit returns an error if the call must not start.
 func (c *call) admit() error {
+	if err := c.applyPolicy(); err != nil {
+		return err
+	}
+	return c.guardCall()
+}
+
+func (c *call) applyPolicy() error {
 	if !c.parsed.RunsCode() && !c.parsed.LoadsEncryption() {
 		return nil
 	}
@@ -40,39 +49,59 @@ func (c *call) admit() error {
 		return err
 	}
 	g, err := c.gate()
-	if g == nil || c.saved.record.Checked {
+	if g == nil {
 		return err
 	}
-	if !c.parsed.RunsCode() && (!g.Policy.BarsCode() || c.engine() != engine.Tofu) {
-		return nil
+	for _, command := range c.commandsToCheck(g) {
+		result, err := c.check(g, command)
+		if err == nil {
+			err = g.Report(os.Stderr, result)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	result, err := c.check(g, c.parsed.Destroy)
-	if err != nil {
-		return err
-	}
-	return g.Report(os.Stderr, result)
+	return nil
 }
 
-// check applies the policy to the saved plan that the call names, or else to the files in its folder.
-func (c *call) check(g *gate.Gate, destroy bool) (policy.Result, error) {
-	subject := gate.Subject{Call: c.parsed, Engine: c.engine(), Dir: c.dir, Env: c.cliEnv(), Piped: c.piped.content}
-	subject.Call.Destroy = destroy
-	file := c.parsed.PlanFile
-	if c.parsed.Subcommand == "show" && len(c.parsed.Operands) > 0 {
-		file = c.parsed.Operands[0]
+// commandsToCheck returns the call, unless it has passed already or can run nothing. OpenTofu takes its encryption
+// from the folder even for a saved plan, so there the folder is also checked as it is for init.
+func (c *call) commandsToCheck(g *gate.Gate) (commands []cli.Call) {
+	if c.parsed.RunsCode() && !c.saved.record.Checked {
+		commands = append(commands, c.parsed)
 	}
-	if file == "" && c.parsed.Subcommand == "show" {
-		file = c.parsed.Value("plan")
+	if (!c.parsed.RunsCode() || c.parsed.SavedFile() != "") && g.Policy.BarsCode() && c.engine() == engine.Tofu {
+		commands = append(commands, cli.Call{Subcommand: "init", Flags: c.parsed.Flags})
 	}
-	if file != "" {
+	return commands
+}
+
+// check applies the policy to the saved plan that a command names, or else to the files in the call's folder.
+func (c *call) check(g *gate.Gate, command cli.Call) (policy.Result, error) {
+	subject := gate.Subject{Call: command, Engine: c.engine(), Dir: c.dir, Env: c.cliEnv(), Piped: c.piped.content}
+	if file := command.SavedFile(); file != "" {
 		if plan, err := planfile.Open(within(c.dir, file)); err == nil {
 			defer plan.Close()
 			subject.Plan = plan
 		}
 	}
-	result, err := g.Check(c.stop.ctx, subject)
+	var result policy.Result
+	err := c.inFolder(func() (err error) {
+		result, err = g.Check(c.stop.ctx, subject)
+		return err
+	})
 	if c.stop.interrupted() {
 		return result, fmt.Errorf("%s was not started: %w", c.title(), context.Cause(c.stop.ctx))
 	}
 	return result, err
+}
+
+// inFolder looks at files from where the CLI will, after -chdir. From anywhere else, a link through /proc/self/cwd
+// would show the runner one file and the CLI another. look must not start a process.
+func (c *call) inFolder(look func() error) error {
+	back, err := os.Getwd()
+	if c.parsed.Dir == "" || err != nil || os.Chdir(c.dir) != nil { // the CLI can't go there either
+		return look()
+	}
+	return errors.Join(look(), os.Chdir(back))
 }

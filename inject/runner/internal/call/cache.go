@@ -9,13 +9,11 @@ import (
 	"github.com/tfgate/tfgate/inject/internal/install"
 )
 
+// cacheRequest describes the call to the cache, with no sharing.
 func (c *call) cacheRequest() (install.Request, error) {
 	request := install.Request{
 		Settings: *c.Pod.Settings.Cache, Engine: c.engine(), Args: c.Args, InitArgs: c.parsed.Args, Dir: c.dir, Env: c.cliEnv(),
 		StoreDir: c.Pod.StoreDir, ScratchDir: c.Pod.RunDir, PrivateFile: c.private.Path, Log: os.Stderr,
-	}
-	if c.Pod.Settings.Share != nil && c.cantShare(request.Env) == nil {
-		request.Share = c.Pod.Settings.Share
 	}
 	gate, err := c.gate()
 	if gate != nil {
@@ -40,6 +38,9 @@ func (c *call) initFromCache() outcome {
 	request, err := c.cacheRequest()
 	if err != nil {
 		return c.fail(err)
+	}
+	if c.Pod.Settings.Share != nil && c.cantShare(request.Env) == nil {
+		request.Share = c.Pod.Settings.Share
 	}
 	code, err := install.Init(c.stop.ctx, request, func(run install.Run) (int, error) {
 		process, err := c.launch(launch{args: run.Args, env: run.Env, stdout: run.Stdout, stderr: run.Stderr})

@@ -7,10 +7,14 @@ func (c *call) perform() outcome {
 	if err := c.admit(); err != nil {
 		return c.fail(err)
 	}
-	switch {
-	case c.parsed.Step != cli.Init:
-		return c.runAsCalled()
-	case c.Pod.Settings.Cache == nil:
+	if c.parsed.Step == cli.Init {
+		return c.guardInit(c.runInit)
+	}
+	return c.runAsCalled()
+}
+
+func (c *call) runInit() outcome {
+	if c.Pod.Settings.Cache == nil {
 		return c.withLocalProviders(c.runAsCalled)
 	}
 	return c.withLocalProviders(c.initFromCache)

@@ -76,7 +76,9 @@ func (c *call) readSaved() (record planRecord, modeKnown bool) {
 	if g, err := c.gate(); err != nil {
 		return record, false
 	} else if g != nil {
-		if result, err := c.check(g, true); err != nil || result.Denied() {
+		asDestroy := c.parsed
+		asDestroy.Destroy = true
+		if result, err := c.check(g, asDestroy); err != nil || result.Denied() || c.guardCall() != nil {
 			return record, false
 		}
 	}

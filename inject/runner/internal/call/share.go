@@ -71,6 +71,7 @@ func (r *sharedRun) start(spec *proc.Spec) (_ *broker.Broker, err error) {
 	if r.request, err = r.cacheRequest(); err != nil {
 		return nil, err
 	}
+	r.request.Share = r.Pod.Settings.Share
 	if r.Installed = install.Check(r.stop.ctx, r.request); len(r.Providers) == 0 {
 		return nil, r.Doubt
 	}
@@ -153,7 +154,7 @@ func (r *sharedRun) readWords() (inuse.Set, error) {
 	if err := errors.Join(words.AddFiles(r.Survey.Files), words.AddText([]byte(strings.Join(r.command.Operands, " ")))); err != nil {
 		return nil, fmt.Errorf("reading the configuration: %w", err)
 	}
-	if file := r.savedFile(); file != "" {
+	if file := r.command.SavedFile(); file != "" {
 		return words, words.AddSaved(within(r.dir, file))
 	}
 	return words, nil

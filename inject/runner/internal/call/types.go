@@ -18,19 +18,6 @@ import (
 // pullPatience bounds the wait for a remote state. A whole schema costs less than waiting longer.
 const pullPatience = 3 * time.Second
 
-// savedFile returns the plan or state that the command reads in place of the working directory's state.
-func (r *sharedRun) savedFile() string {
-	switch c := r.command; {
-	case c.PlanFile != "":
-		return c.PlanFile
-	case c.Subcommand == "show" && len(c.Operands) > 0:
-		return c.Operands[0]
-	case c.Subcommand == "show" || c.Subcommand == "graph":
-		return c.Value("plan")
-	}
-	return ""
-}
-
 // typesInUse returns a test for the types that the command can need, or nil if any may be.
 func (r *sharedRun) typesInUse(ctx context.Context) func(string) bool {
 	c := r.command
@@ -39,7 +26,7 @@ func (r *sharedRun) typesInUse(ctx context.Context) func(string) bool {
 		return nil
 	}
 	words, err := r.words()
-	if err == nil && c.Subcommand != "validate" && r.savedFile() == "" {
+	if err == nil && c.Subcommand != "validate" && c.SavedFile() == "" {
 		err = r.addState(ctx, words)
 	}
 	if err != nil {
@@ -70,15 +57,8 @@ func (r *sharedRun) addState(ctx context.Context, words inuse.Set) error {
 // pullState has a second CLI read the state from its backend. Run any sooner, it could read a state that
 // someone else is still to change, or take the lock from the first CLI in order to create one.
 func (r *sharedRun) pullState(ctx context.Context, words inuse.Set) error {
-	argv := []string{r.Program, "state", "pull"}
-	for _, f := range r.command.Flags { // OpenTofu's backends and keys can use variables
-		if (f.Name == "var" || f.Name == "var-file") && r.engine() == engine.Tofu {
-			argv = append(argv, f.Words...)
-		}
-	}
-	if r.command.Dir != "" {
-		argv = slices.Insert(argv, 1, "-chdir="+r.command.Dir)
-	}
+	withVariables := r.engine() == engine.Tofu // whose backends and keys can use them
+	argv := append([]string{r.Program}, r.command.PullArgs(withVariables)...)
 	output, input, err := os.Pipe()
 	if err != nil {
 		return err

@@ -8,10 +8,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tfgate/tfgate/inject/runner/internal/plain"
 )
 
 const (
@@ -53,7 +54,11 @@ func (s Set) addWords(text []byte) {
 // AddFiles adds the words of a configuration's files.
 func (s Set) AddFiles(paths []string) error {
 	for _, path := range paths {
-		if err := readPlain(path, func(f *os.File, _ int64) error { return s.addReader(f) }); err != nil {
+		f, _, err := plain.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(s.addReader(f), f.Close()); err != nil {
 			return err
 		}
 	}
@@ -72,46 +77,33 @@ func (s Set) addReader(r io.Reader) error {
 
 // AddSaved adds the types in a state's file or a saved plan. It fails for one that is encrypted.
 func (s Set) AddSaved(path string) error {
-	return readPlain(path, func(f *os.File, size int64) error {
-		plan, err := zip.NewReader(f, size)
-		if err != nil {
-			return s.AddState(bufio.NewReader(f))
-		}
-		if _, err := plan.Open("tfplan"); err != nil {
-			return err
-		}
-		// Each change in a plan is to something in its configuration or in one of its states.
-		for _, entry := range plan.File {
-			add := s.addReader
-			if strings.HasPrefix(entry.Name, "tfstate") {
-				add = s.AddState
-			} else if !strings.HasPrefix(entry.Name, "tfconfig/") {
-				continue
-			}
-			content, err := entry.Open()
-			if err != nil {
-				return err
-			}
-			if err := errors.Join(add(content), content.Close()); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// readPlain refuses a pipe, which reading would empty before the CLI's turn.
-func readPlain(path string, read func(f *os.File, size int64) error) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	} else if !info.Mode().IsRegular() {
-		return errors.New("it is not a plain file")
-	}
-	f, err := os.Open(path)
+	f, size, err := plain.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return read(f, info.Size())
+	plan, err := zip.NewReader(f, size)
+	if err != nil {
+		return s.AddState(bufio.NewReader(f))
+	}
+	if _, err := plan.Open("tfplan"); err != nil {
+		return err
+	}
+	// Each change in a plan is to something in its configuration or in one of its states.
+	for _, entry := range plan.File {
+		add := s.addReader
+		if strings.HasPrefix(entry.Name, "tfstate") {
+			add = s.AddState
+		} else if !strings.HasPrefix(entry.Name, "tfconfig/") {
+			continue
+		}
+		content, err := entry.Open()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(add(content), content.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -16,6 +16,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"github.com/tfgate/tfgate/inject/runner/internal/plain"
 )
 
 // maxBytes bounds what is unpacked of the configuration, and of the variables.
@@ -29,7 +31,8 @@ type Plan struct {
 	// Variables holds each root variable's value as JSON, or nil if it can't be given as JSON.
 	Variables map[string]json.RawMessage
 
-	archive *zip.ReadCloser
+	file    *os.File
+	archive *zip.Reader
 }
 
 // A Module is the copy of one module call's files.
@@ -43,37 +46,30 @@ type Module struct {
 
 // Open opens a plan. It fails for one that is encrypted, or that only points at a remote run.
 func Open(file string) (*Plan, error) {
-	if err := plain(file); err != nil {
-		return nil, err
-	}
-	archive, err := zip.OpenReader(file)
+	in, size, err := plain.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{archive: archive, Variables: map[string]json.RawMessage{}}
+	archive, err := zip.NewReader(in, size)
+	if err != nil {
+		in.Close()
+		return nil, err
+	}
+	p := &Plan{file: in, archive: archive, Variables: map[string]json.RawMessage{}}
 	body, err := archive.Open("tfplan")
 	if err == nil {
 		err = p.read(bufio.NewReader(body))
 		body.Close()
 	}
 	if err != nil {
-		archive.Close()
+		in.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
-// plain refuses a pipe, which reading would empty before the CLI's turn.
-func plain(file string) error {
-	info, err := os.Stat(file)
-	if err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file", file)
-	}
-	return err
-}
-
 // Close closes the file.
-func (p *Plan) Close() error { return p.archive.Close() }
+func (p *Plan) Close() error { return p.file.Close() }
 
 // Modules returns the configuration, and the dependency lock file if the plan has one.
 func (p *Plan) Modules() (modules []Module, lock []byte, err error) {
@@ -125,10 +121,7 @@ func readEntry(entry *zip.File, budget *int64) ([]byte, error) {
 
 // Digest identifies a plan file's content, encrypted or not.
 func Digest(file string) (string, error) {
-	if err := plain(file); err != nil {
-		return "", err
-	}
-	in, err := os.Open(file)
+	in, _, err := plain.Open(file)
 	if err != nil {
 		return "", err
 	}

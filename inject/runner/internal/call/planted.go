@@ -1,0 +1,150 @@
+package call
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tfgate/tfgate/inject/internal/cacheapi"
+	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/cliconfig"
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/local"
+	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/inject/runner/internal/planted"
+)
+
+// guarded runs a check of the working directory, if the policy bars its author from running code.
+func (c *call) guarded(check func(planted.Folder) error) error {
+	g, err := c.gate()
+	if g == nil || !g.Policy.BarsCode() || c.parsed.Inert {
+		return err
+	}
+	start, _ := os.Getwd() // the CLI will complain of a folder that is gone
+	err = check(planted.Folder{
+		Dir: c.dir, Start: start, DataDir: filepath.Clean(cliconfig.CLI{Env: c.cliEnv()}.DataDir(c.dir)),
+		RunDir: c.Pod.RunDir, Homes: c.homes, Allow: g.Policy.AllowsProvider,
+	})
+	switch {
+	case err == nil:
+		return nil
+	case c.stop.interrupted():
+		return fmt.Errorf("%s was stopped: %w", c.title(), context.Cause(c.stop.ctx))
+	}
+	return fmt.Errorf("policy %q denies this run: %w", g.Policy.Name(), err)
+}
+
+// homes returns the read-only folders in which this pod may have a package.
+func (c *call) homes(pkg provider.Package) []string {
+	homes := []string{local.MirrorIn(c.Pod.BinDir).Dir(pkg)}
+	if c.Pod.Settings.Cache != nil {
+		homes = append(homes, filepath.Join(cacheapi.PackageDir(c.Pod.StoreDir, pkg), cacheapi.FilesDir))
+	}
+	return homes
+}
+
+// guardInit runs init, and notes what it installs.
+func (c *call) guardInit(run func() outcome) outcome {
+	var begun planted.Init
+	err := c.guarded(func(f planted.Folder) error {
+		return c.inFolder(func() (err error) {
+			begun, err = f.BeforeInit()
+			return err
+		})
+	})
+	if err != nil {
+		return c.fail(err)
+	}
+	result := run()
+	err = c.guarded(func(f planted.Folder) error {
+		if c.parsed.Value("from-module") == "" { // which copies the author's files in
+			if err := begun.Finish(); err != nil {
+				return err
+			}
+		}
+		if !result.ok {
+			return nil
+		}
+		return c.refusePlanted(f) // now, while init's -plugin-dir is known
+	})
+	if err != nil && result.ok {
+		return c.fail(err)
+	}
+	return result
+}
+
+// guardCall returns an error if a call other than init could install or start a program of the author's.
+func (c *call) guardCall() error {
+	switch {
+	case c.parsed.Subcommand == "get":
+		return c.guarded(func(f planted.Folder) error { return c.inFolder(f.BeforeGet) })
+	case c.parsed.RunsCode():
+		return c.guarded(c.refusePlanted)
+	}
+	return nil
+}
+
+func (c *call) refusePlanted(f planted.Folder) error {
+	var doubts *planted.Doubts
+	err := c.inFolder(func() (err error) {
+		doubts, err = f.Inspect()
+		return err
+	})
+	if doubts == nil {
+		return err
+	}
+	dir, err := c.private.Path("fresh")
+	if err != nil {
+		return err
+	}
+	return doubts.Settle(dir, func(dataDir string) error { return c.initElsewhere(dir, dataDir) })
+}
+
+// initElsewhere runs init in a folder of the runner's own, with the same sources of providers as the caller's init.
+// It prints nothing unless it fails.
+func (c *call) initElsewhere(dir, dataDir string) error {
+	asked := c.parsed
+	if asked.Step != cli.Init {
+		asked = cli.Parse([]string{"init"}, c.cliEnv().Get)
+	}
+	options := []string{"-backend=false", "-input=false", "-no-color"}
+	for _, flag := range asked.Flags {
+		if flag.Name == "plugin-dir" && flag.Value != "" {
+			options = append(options, "-plugin-dir="+within(c.dir, flag.Value))
+		}
+	}
+	args := append([]string{"-chdir=" + dir, "init"}, options...)
+	env := c.cliEnv().Without(asked.ArgsVariables()...).Without("TF_WORKSPACE").With("TF_DATA_DIR", dataDir)
+
+	var complaint bytes.Buffer
+	start := func(run install.Run) (int, error) {
+		complaint.Reset()
+		process, err := c.launch(launch{args: run.Args, env: run.Env, stdout: io.Discard, stderr: &complaint, aside: true})
+		if err != nil {
+			return 0, err
+		}
+		return process.Wait(), nil
+	}
+	run := func() (int, error) {
+		if c.Pod.Settings.Cache == nil {
+			return start(install.Run{Args: args, Env: env})
+		}
+		request, err := c.cacheRequest()
+		if err != nil {
+			return 0, err
+		}
+		request.Args, request.InitArgs, request.Dir, request.Env, request.Log = args, options, dir, env, io.Discard
+		return install.Init(c.stop.ctx, request, start)
+	}
+	code, err := run()
+	if err == nil && code != 0 {
+		err = fmt.Errorf("exit code %d", code)
+	}
+	if err != nil {
+		_, _ = complaint.WriteTo(os.Stderr)
+	}
+	return err
+}
