@@ -84,11 +84,11 @@ func printInjected(w io.Writer, format string, objects []manifest.Object, verdic
 	for i, o := range objects {
 		patch, injected, err := applyPatch(o.JSON, verdicts[i].Patch)
 		if err != nil {
-			return fmt.Errorf("%s:%d: %s: %w", o.File, o.Line, o.Title, err)
+			return fmt.Errorf("%s: %w", o.Place(), err)
 		}
 		document, err := yaml.JSONToYAML(injected)
 		if err != nil {
-			return fmt.Errorf("%s:%d: %s: %w", o.File, o.Line, o.Title, err)
+			return fmt.Errorf("%s: %w", o.Place(), err)
 		}
 		patches, documents, list.Items = append(patches, append(patch, '\n')), append(documents, document), append(list.Items, injected)
 	}

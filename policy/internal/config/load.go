@@ -56,36 +56,6 @@ type Loader struct {
 	possible map[*hclsyntax.Body][]*Attr
 }
 
-// Choose returns the configuration files among names that an engine loads. OpenTofu prefers x.tofu to x.tf.
-func Choose(entries []source.Entry, view source.Engine) []string {
-	present := map[string]bool{}
-	for _, e := range entries {
-		present[e.Name] = !e.Folder
-	}
-	var chosen []string
-	for _, e := range entries {
-		if e.Folder || !source.IsConfig(e.Name) {
-			continue
-		}
-		twin := TofuTwin(e.Name)
-		if twin == e.Name && view == source.Tofu || twin != e.Name && (view != source.Tofu || !present[twin]) {
-			chosen = append(chosen, e.Name)
-		}
-	}
-	return chosen
-}
-
-// TofuTwin returns the name of the file that would shadow this one in OpenTofu. A .tofu file is its own twin.
-func TofuTwin(name string) string {
-	if stem, ok := strings.CutSuffix(name, ".tf"); ok {
-		return stem + ".tofu"
-	}
-	if stem, ok := strings.CutSuffix(name, ".tf.json"); ok {
-		return stem + ".tofu.json"
-	}
-	return name
-}
-
 // Unreadable reports a file or folder that could not be read.
 func (l *Loader) Unreadable(name string, err error) {
 	if !errors.Is(err, source.ErrStopped) {
@@ -165,13 +135,6 @@ func (l *Loader) locate(n *Node) {
 	}
 }
 
-func isTofu(e source.Entry) bool { return source.IsConfig(e.Name) && TofuTwin(e.Name) == e.Name }
-
-// MissesTofuFiles reports whether this is Terraform's view of a folder that may be meant for OpenTofu alone.
-func (l *Loader) MissesTofuFiles(entries []source.Entry) bool {
-	return l.Input.Engine == "" && l.View == source.Terraform && len(Choose(entries, source.Tofu)) > len(Choose(entries, source.Terraform))
-}
-
 // module loads some files of one folder. Copies of one module, which init makes for each call, are loaded once.
 func (l *Loader) module(dir string, files []string, whole bool) *Module {
 	digest := sha256.New()
@@ -221,7 +184,7 @@ func (l *Loader) module(dir string, files []string, whole bool) *Module {
 }
 
 func (l *Loader) parse(text *source.Text, json bool) *hclsyntax.Body {
-	if !l.Machine.Meter.Spend(limit.Files, 0, hcl.Range{}) {
+	if !l.Machine.Meter.Spend(limit.Files, 0, hcl.Range{}) { // spending nothing asks whether time has run out
 		return nil
 	}
 	if json {

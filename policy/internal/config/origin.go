@@ -36,8 +36,8 @@ type Origin struct {
 	Murky bool
 }
 
-// Redact drops the parts of a source address that may hold credentials.
-func Redact(address string) string {
+// redact drops the parts of a source address that may hold credentials.
+func redact(address string) string {
 	address, _, _ = strings.Cut(address, "?")
 	scheme, rest, ok := strings.Cut(address, "://")
 	if !ok {
@@ -68,10 +68,9 @@ func parseOrigin(text string) (Origin, bool) {
 	if module, err := tfaddr.ParseModuleSource(text); err == nil {
 		return Origin{Kind: Registry, Address: Public(module.String())}, true
 	}
-	o := Origin{Kind: Remote, Address: Redact(text)}
+	o := Origin{Kind: Remote, Address: redact(text)}
 	written, query, _ := strings.Cut(text, "?")
-	o.Murky = strings.ContainsAny(written, `#\%`) || strings.Contains(written+"/", "/../") ||
-		written != o.Address && (!strings.Contains(written, "://") || strings.Count(written, "/") != strings.Count(o.Address, "/"))
+	o.Murky = murky(written, o.Address)
 	o.Query, _ = url.ParseQuery(query) // what can't be read pins nothing
 	host, _, nested := strings.Cut(o.Address, "/")
 	hosted := nested && (host == "github.com" || host == "bitbucket.org" || strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, "googleapis.com"))
@@ -79,6 +78,18 @@ func parseOrigin(text string) (Origin, bool) {
 		return o, true
 	}
 	return Origin{}, false
+}
+
+// murky reports whether a source, as written but for its query, may lead elsewhere than its redacted address suggests.
+func murky(written, address string) bool {
+	switch {
+	case strings.ContainsAny(written, `#\%`), strings.Contains(written+"/", "/../"):
+		return true
+	case written == address:
+		return false
+	}
+	// What was dropped is certain to be credentials only in a URL, and only if it held no slash.
+	return !strings.Contains(written, "://") || strings.Count(written, "/") != strings.Count(address, "/")
 }
 
 // ValidVersion reports whether text is a constraint on a module's or a CLI's version.
@@ -103,7 +114,7 @@ func (l *Loader) origin(caller *Node, call *Block) Origin {
 	}
 	o, ok := parseOrigin(text)
 	if !ok {
-		l.Log.Fail(finding.InvalidSource, a.Expr.Range(), fmt.Sprintf("%q is not a module source", Redact(text)), "start a local path with ./, or give a registry address or a URL")
+		l.Log.Fail(finding.InvalidSource, a.Expr.Range(), fmt.Sprintf("%q is not a module source", redact(text)), "start a local path with ./, or give a registry address or a URL")
 		return o
 	}
 	a = call.Attr("version")

@@ -125,7 +125,7 @@ func (l *Loader) requirement(a *Attr) *Requirement {
 	for _, item := range object.Items {
 		name := hcl.ExprAsKeyword(item.KeyExpr)
 		if name == "" {
-			name = (&Attr{Const: l.Constant(finding.InvalidBlock, "a key", item.KeyExpr, cty.String)}).Text()
+			name = textOf(l.Constant(finding.InvalidBlock, "a key", item.KeyExpr, cty.String))
 		}
 		switch name {
 		case "source":
@@ -146,11 +146,11 @@ func (l *Loader) providerSource(r *Requirement, e hclsyntax.Expression) {
 	if !v.IsKnown() {
 		return
 	}
-	text := (&Attr{Const: v}).Text()
+	text := textOf(v)
 	address, err := tfaddr.ParseProviderSource(text[:min(len(text), longestAddress)])
 	switch {
 	case err != nil:
-		l.Log.Fail(finding.InvalidSource, e.Range(), fmt.Sprintf("%q is not a provider source", Redact(text)), `write "namespace/type" or "host/namespace/type"`)
+		l.Log.Fail(finding.InvalidSource, e.Range(), fmt.Sprintf("%q is not a provider source", redact(text)), `write "namespace/type" or "host/namespace/type"`)
 	case !address.HasKnownNamespace() || address.Namespace == tfaddr.LegacyProviderNamespace:
 		r.Source = implied(address.Type)
 	default:
@@ -162,7 +162,7 @@ func (l *Loader) providerSource(r *Requirement, e hclsyntax.Expression) {
 }
 
 func (l *Loader) providerVersion(e hclsyntax.Expression) string {
-	text := (&Attr{Const: l.Constant(finding.InvalidVersion, "version", e, cty.String)}).Text()
+	text := textOf(l.Constant(finding.InvalidVersion, "version", e, cty.String))
 	CheckProviderVersion(l.Log, text, e.Range())
 	return text
 }

@@ -68,18 +68,11 @@ func likeScalar(v, example ref.Val) ref.Val {
 
 // addCoercions converts what is compared with a literal, and the fields that are used as conditions.
 func addCoercions(tree *ast.AST) {
-	factory, next := ast.NewExprFactory(), ast.MaxID(tree)
+	r := newRewriter(tree)
 	convert := func(e ast.Expr, example ref.Val) {
-		if example == nil || exampleOf(e) != nil {
-			return
+		if example != nil && exampleOf(e) == nil {
+			r.wrap(e, coerced, r.literal(example))
 		}
-		next += 2
-		inner := factory.NewUnspecifiedExpr(next - 1)
-		inner.SetKindCase(e)
-		if place, ok := tree.SourceInfo().GetOffsetRange(e.ID()); ok {
-			tree.SourceInfo().SetOffsetRange(inner.ID(), place)
-		}
-		e.SetKindCase(factory.NewCall(e.ID(), coerced, inner, factory.NewLiteral(next, example)))
 	}
 	conditions := func(list ...ast.Expr) {
 		for _, e := range list {

@@ -1,14 +1,13 @@
 package eval
 
 import (
-	"strings"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfgate/tfgate/policy/internal/config"
 	"github.com/tfgate/tfgate/policy/internal/expr"
 	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/funcs"
 )
 
 // A marking is how much of a value the CLIs are certain to mark as sensitive. The Sensitive taint only says that
@@ -63,7 +62,7 @@ func (in *instance) marking(e hclsyntax.Expression) marking {
 		if len(e.Args) != 1 || e.ExpandFinal {
 			return unproven
 		}
-		switch strings.TrimPrefix(e.Name, "core::") {
+		switch funcs.Bare(e.Name) {
 		case "sensitive":
 			return markedWhole
 		case "toset", "jsonencode", "yamlencode", "base64encode", "lower", "upper", "trimspace":

@@ -15,7 +15,7 @@ import (
 )
 
 func (m *Machine) call(e *hclsyntax.FunctionCallExpr, s *Scope) (cty.Value, *Error) {
-	name, f := strings.TrimPrefix(e.Name, "core::"), funcs.Find(e.Name)
+	name, f := funcs.Bare(e.Name), funcs.Find(e.Name)
 	if (name == "try" && len(e.Args) > 0 || name == "can" && len(e.Args) == 1) && !e.ExpandFinal {
 		return m.attempt(name, e, s)
 	}
@@ -114,7 +114,7 @@ func (m *Machine) apply(e *hclsyntax.FunctionCallExpr, name string, f *funcs.Fun
 	}
 	for _, arg := range args {
 		if !f.Shallow || arg.Type().IsSetType() {
-			m.spend(f.Weight*m.Pay(arg, at), at)
+			m.spend(f.Weight*m.pay(arg, at), at)
 		}
 	}
 	if f.Grows != nil && m.Meter.Stopped() == nil {
@@ -155,7 +155,7 @@ func (m *Machine) payToUnify(args []cty.Value, e *hclsyntax.FunctionCallExpr) bo
 		types[i] = arg.Type()
 		tuples = tuples || types[i].IsTupleType()
 	}
-	if tuples && strings.HasSuffix(e.Name, "concat") { // its result is then a tuple, with no common type
+	if tuples && funcs.Bare(e.Name) == "concat" { // its result is then a tuple, with no common type
 		return true
 	}
 	cost := unifyCost(types...)

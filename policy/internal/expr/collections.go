@@ -18,7 +18,7 @@ func (m *Machine) object(e *hclsyntax.ObjectConsExpr, s *Scope) (cty.Value, *Err
 	var failure *Error
 	known := true
 	for _, item := range e.Items {
-		key, keyErr := m.Primitive(item.KeyExpr, s, cty.String, "a key")
+		key, keyErr := m.primitive(item.KeyExpr, s, cty.String, "a key")
 		value, err := m.Eval(item.ValueExpr, s)
 		failure = first(failure, first(keyErr, err))
 		if known = known && key.IsKnown(); known {
@@ -118,9 +118,9 @@ func (m *Machine) loop(e *hclsyntax.ForExpr, s *Scope) (cty.Value, *Error) {
 
 func bindElement(e *hclsyntax.ForExpr, s *Scope, key, value cty.Value) *Scope {
 	if e.KeyVar != "" {
-		s = s.With(e.KeyVar, key)
+		s = s.with(e.KeyVar, key)
 	}
-	return s.With(e.ValVar, value)
+	return s.with(e.ValVar, value)
 }
 
 // round adds one element's result to g.
@@ -129,14 +129,14 @@ func (m *Machine) round(e *hclsyntax.ForExpr, s *Scope, key, value cty.Value, g 
 	keep := cty.True
 	if e.CondExpr != nil {
 		var err *Error
-		if keep, err = m.Truth(e.CondExpr, s); err != nil || keep.IsKnown() && keep.False() {
+		if keep, err = m.truth(e.CondExpr, s); err != nil || keep.IsKnown() && keep.False() {
 			return err
 		}
 	}
 	name := cty.StringVal("")
 	var keyErr *Error
 	if e.KeyExpr != nil {
-		name, keyErr = m.Primitive(e.KeyExpr, s, cty.String, "a key")
+		name, keyErr = m.primitive(e.KeyExpr, s, cty.String, "a key")
 	}
 	result, err := m.Eval(e.ValExpr, s)
 	switch {
@@ -162,7 +162,7 @@ func (m *Machine) splat(e *hclsyntax.SplatExpr, s *Scope) (cty.Value, *Error) {
 	items := []cty.Value{over}
 	switch {
 	case !Countable(over):
-		_, _ = m.Eval(e.Each, s.With(splatItem, cty.DynamicVal)) // for its file functions; it may never run
+		_, _ = m.Eval(e.Each, s.with(splatItem, cty.DynamicVal)) // for its file functions; it may never run
 		return cty.DynamicVal, failure
 	case over.IsNull() && funcs.IsSequence(t):
 		return cty.DynamicVal, &Error{e.Source.Range(), "a splat can't be applied to a null list"}
@@ -173,14 +173,14 @@ func (m *Machine) splat(e *hclsyntax.SplatExpr, s *Scope) (cty.Value, *Error) {
 	}
 	for i, item := range items {
 		var err *Error
-		items[i], err = m.Eval(e.Each, s.With(splatItem, item))
+		items[i], err = m.Eval(e.Each, s.with(splatItem, item))
 		failure = first(failure, err)
 	}
 	switch {
 	case !t.IsListType() && !t.IsSetType():
 		return cty.TupleVal(items), failure
 	case len(items) == 0:
-		_, _ = m.discard(e.Each, s.With(splatItem, cty.DynamicVal)) // HCL runs it once, to learn the list's type
+		_, _ = m.discard(e.Each, s.with(splatItem, cty.DynamicVal)) // HCL runs it once, to learn the list's type
 		m.Taint |= Loose
 		return cty.ListValEmpty(cty.DynamicPseudoType), nil
 	case !cty.CanListVal(items):

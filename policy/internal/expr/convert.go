@@ -27,10 +27,10 @@ func (m *Machine) Convert(v cty.Value, to cty.Type, defaults *typeexpr.Defaults,
 		return cty.DynamicVal, nil
 	case !v.IsKnown(), v.IsNull():
 		v = blank(v, to.WithoutOptionalAttributesDeep())
-		m.Pay(v, at)
+		m.pay(v, at)
 		return v, nil
 	case to.IsPrimitiveType():
-		return m.primitive(v, to, at)
+		return m.toPrimitive(v, to, at)
 	case to.IsObjectType() && funcs.IsMapping(from):
 		return m.toObject(v, to, defaults, at)
 	case to.IsMapType() && funcs.IsMapping(from), (to.IsListType() || to.IsSetType()) && funcs.IsSequence(from):
@@ -72,7 +72,7 @@ func child(defaults *typeexpr.Defaults, key string) *typeexpr.Defaults {
 	return defaults.Children[key]
 }
 
-func (m *Machine) primitive(v cty.Value, to cty.Type, at hcl.Range) (cty.Value, error) {
+func (m *Machine) toPrimitive(v cty.Value, to cty.Type, at hcl.Range) (cty.Value, error) {
 	if v.Type() == cty.Number && to == cty.String {
 		if i, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact && i != 0 { // zero may have a sign
 			return cty.StringVal(strconv.FormatInt(i, 10)), nil
@@ -103,7 +103,7 @@ func (m *Machine) toObject(v cty.Value, to cty.Type, defaults *typeexpr.Defaults
 		if defaults != nil && value.IsNull() {
 			if fallback, ok := defaults.DefaultValues[name]; ok {
 				value = fallback
-				m.Pay(value, at)
+				m.pay(value, at)
 			}
 		}
 		var err error
@@ -190,7 +190,7 @@ func (m *Machine) unify(v cty.Value, to cty.Type, at hcl.Range) (cty.Value, erro
 		}
 		return v, nil
 	}
-	m.spend(cost+printSteps*m.Pay(v, at), at)
+	m.spend(cost+printSteps*m.pay(v, at), at)
 	converted, err := safely(func() (cty.Value, error) { return convert.Convert(v, to) })
 	if err != nil {
 		return cty.DynamicVal, errors.New("all elements must have the same type")

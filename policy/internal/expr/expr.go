@@ -50,8 +50,8 @@ type Scope struct {
 	parent *Scope
 }
 
-// With returns the scope with one more name bound.
-func (s *Scope) With(name string, value cty.Value) *Scope { return &Scope{s.Env, name, value, s} }
+// with returns the scope with one more name bound.
+func (s *Scope) with(name string, value cty.Value) *Scope { return &Scope{s.Env, name, value, s} }
 
 // Machine evaluates the expressions of one check.
 type Machine struct {
@@ -82,7 +82,7 @@ func (m *Machine) Eval(e hclsyntax.Expression, s *Scope) (cty.Value, *Error) {
 	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr,
 		*hclsyntax.FunctionCallExpr, *hclsyntax.AnonSymbolExpr, *hclsyntax.LiteralValueExpr, *hclsyntax.SplatExpr:
 		// Paying for each copy of a value bounds all that is built from copies, though they share memory.
-		m.Pay(v, e.Range())
+		m.pay(v, e.Range())
 	}
 	if err != nil || m.Meter.Stopped() != nil {
 		return cty.DynamicVal, err
@@ -206,7 +206,7 @@ func (m *Machine) traverse(v cty.Value, steps hcl.Traversal) (cty.Value, *Error)
 		}
 		var err *Error
 		if index, ok := step.(hcl.TraverseIndex); ok {
-			m.Pay(index.Key, index.SrcRange)
+			m.pay(index.Key, index.SrcRange)
 			v, err = m.index(v, index.Key, index.SrcRange)
 		} else {
 			var diags hcl.Diagnostics

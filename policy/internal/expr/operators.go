@@ -8,13 +8,13 @@ import (
 
 func literal(v cty.Value) hclsyntax.Expression { return &hclsyntax.LiteralValueExpr{Val: v} }
 
-// Truth evaluates a condition. Its result is unknown, true or false.
-func (m *Machine) Truth(e hclsyntax.Expression, s *Scope) (cty.Value, *Error) {
-	return m.Primitive(e, s, cty.Bool, "a condition")
+// truth evaluates a condition. Its result is unknown, true or false.
+func (m *Machine) truth(e hclsyntax.Expression, s *Scope) (cty.Value, *Error) {
+	return m.primitive(e, s, cty.Bool, "a condition")
 }
 
-// Primitive evaluates an expression that must give a string, a number or a bool, and not null.
-func (m *Machine) Primitive(e hclsyntax.Expression, s *Scope, t cty.Type, what string) (cty.Value, *Error) {
+// primitive evaluates an expression that must give a string, a number or a bool, and not null.
+func (m *Machine) primitive(e hclsyntax.Expression, s *Scope, t cty.Type, what string) (cty.Value, *Error) {
 	v, err := m.Eval(e, s)
 	if err != nil {
 		return v, err
@@ -43,7 +43,7 @@ func (m *Machine) discard(e hclsyntax.Expression, s *Scope) (cty.Value, *Error) 
 }
 
 func (m *Machine) conditional(e *hclsyntax.ConditionalExpr, s *Scope) (cty.Value, *Error) {
-	condition, err := m.Truth(e.Condition, s)
+	condition, err := m.truth(e.Condition, s)
 	if !condition.IsKnown() {
 		// Either branch may be the one never taken, so their errors don't count.
 		a, errA := m.Eval(e.TrueResult, s)
@@ -73,7 +73,7 @@ func (m *Machine) conditional(e *hclsyntax.ConditionalExpr, s *Scope) (cty.Value
 		}
 		return v, nil
 	}
-	m.spend(cost+printSteps*m.Pay(v, e.StartRange()), e.StartRange())
+	m.spend(cost+printSteps*m.pay(v, e.StartRange()), e.StartRange())
 	var diags hcl.Diagnostics
 	v, _ = safely(func() (result cty.Value, _ error) {
 		result, diags = (&hclsyntax.ConditionalExpr{Condition: literal(cty.True), TrueResult: literal(v), FalseResult: literal(rest)}).Value(nil)
@@ -94,7 +94,7 @@ func (m *Machine) binary(e *hclsyntax.BinaryOpExpr, s *Scope) (cty.Value, *Error
 		return cty.DynamicVal, err
 	}
 	if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
-		m.spend(2*m.Pay(operands[0], e.SrcRange), e.SrcRange)
+		m.spend(2*m.pay(operands[0], e.SrcRange), e.SrcRange)
 		if m.equalityInDoubt(operands[0], operands[1], e.SrcRange) {
 			return cty.UnknownVal(cty.Bool), nil
 		}
@@ -113,7 +113,7 @@ func (m *Machine) binary(e *hclsyntax.BinaryOpExpr, s *Scope) (cty.Value, *Error
 	if failure != nil {
 		return cty.DynamicVal, &Error{e.SrcRange, "this operation has no result"}
 	}
-	m.Pay(v, e.SrcRange)
+	m.pay(v, e.SrcRange)
 	return v, nil
 }
 
@@ -154,7 +154,7 @@ func (m *Machine) logical(e *hclsyntax.BinaryOpExpr, s *Scope, decisive bool) (c
 	return b, first(errA, errB)
 }
 
-// operand is Truth, but leaves null unknown: releases differ on what it means beside && and ||.
+// operand is truth, but leaves null unknown: releases differ on what it means beside && and ||.
 func (m *Machine) operand(e hclsyntax.Expression, s *Scope) (cty.Value, *Error) {
 	v, err := m.Eval(e, s)
 	if err != nil || v.IsNull() {
@@ -164,7 +164,7 @@ func (m *Machine) operand(e hclsyntax.Expression, s *Scope) (cty.Value, *Error) 
 }
 
 func (m *Machine) unary(e *hclsyntax.UnaryOpExpr, s *Scope) (cty.Value, *Error) {
-	v, err := m.Primitive(e.Val, s, e.Op.Type, "an operand")
+	v, err := m.primitive(e.Val, s, e.Op.Type, "an operand")
 	switch {
 	case !v.IsKnown():
 		return cty.UnknownVal(e.Op.Type), err

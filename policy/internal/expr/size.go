@@ -19,8 +19,8 @@ type sizer struct {
 	huge    bool
 }
 
-// Pay charges the meter for a value's size, and returns the steps that cost.
-func (m *Machine) Pay(v cty.Value, at hcl.Range) int {
+// pay charges the meter for a value's size, and returns the steps that cost.
+func (m *Machine) pay(v cty.Value, at hcl.Range) int {
 	var s sizer
 	s.value(v, 0)
 	if s.deep {

@@ -214,3 +214,18 @@ func transpose(args []cty.Value) (cty.Value, error) {
 	}
 	return cty.MapVal(lists), nil
 }
+
+func element(args []cty.Value) (cty.Value, error) {
+	list, at := args[0], args[1]
+	if !list.IsKnown() || !at.IsKnown() {
+		return cty.DynamicVal, nil
+	}
+	if at.IsNull() || count(list) == 0 || !list.Type().IsListType() && !list.Type().IsTupleType() || !at.AsBigFloat().IsInt() {
+		return cty.NilVal, errArguments
+	}
+	i, _ := at.AsBigFloat().Int64()
+	n := int64(count(list))
+	return list.Index(cty.NumberIntVal((i%n + n) % n)), nil
+}
+
+func lengthWork(args []cty.Value) int { return len(str(args[0])) / 2 }

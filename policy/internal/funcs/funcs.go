@@ -49,15 +49,18 @@ type Func struct {
 	Unifies bool
 	// Decodes says the function parses a document, which is worth doing only once for each.
 	Decodes bool
-	// Reads says the first argument is a path to read.
+	// Reads says the function may read a file: its first argument is a path, or a template that may name one.
 	Reads bool
 }
 
 // ErrNumber is returned for a number too large to work with.
 var ErrNumber = errors.New("number too large")
 
-// Find returns a built-in function, with or without the core:: prefix, or nil.
-func Find(name string) *Func { return table()[strings.TrimPrefix(name, "core::")] }
+// Bare returns a function's name without the optional core:: prefix.
+func Bare(name string) string { return strings.TrimPrefix(name, "core::") }
+
+// Find returns a built-in function, or nil.
+func Find(name string) *Func { return table()[Bare(name)] }
 
 // Names returns the names of all built-in functions.
 func Names() iter.Seq[string] { return maps.Keys(table()) }
@@ -101,7 +104,9 @@ func fromLibraries() map[string]*Func {
 	} {
 		all[name] = wrap(f)
 	}
-	guard(all)
+	addCosts(all)
+	addScreens(all)
+	alignCIDR(all)
 	return all
 }
 
@@ -137,17 +142,18 @@ func leftToOthers() map[string]*Func {
 	all := map[string]*Func{
 		"try": {Min: 1, Max: -1}, "bcrypt": {Min: 1, Max: 2},
 		"timestamp": {}, "plantimestamp": {}, "uuid": {},
-		"convert":      {Min: 2, Max: 2, Only: source.Terraform},
-		"cidrcontains": {Min: 2, Max: 2, Only: source.Tofu},
-		"base64gunzip": {Min: 1, Max: 1, Only: source.Tofu},
-		"urldecode":    {Min: 1, Max: 1, Only: source.Tofu},
-		"fileset":      {Min: 2, Max: 2, Params: []cty.Type{cty.String}, Reads: true},
-		"templatefile": {Min: 2, Max: 2, Params: []cty.Type{cty.String, cty.DynamicPseudoType}, Reads: true},
+		"convert":        {Min: 2, Max: 2, Only: source.Terraform},
+		"cidrcontains":   {Min: 2, Max: 2, Only: source.Tofu},
+		"base64gunzip":   {Min: 1, Max: 1, Only: source.Tofu},
+		"urldecode":      {Min: 1, Max: 1, Only: source.Tofu},
+		"templatestring": {Min: 2, Max: 2, Reads: true},
+		"fileset":        {Min: 2, Max: 2, Params: []cty.Type{cty.String}, Reads: true},
+		"templatefile":   {Min: 2, Max: 2, Params: []cty.Type{cty.String, cty.DynamicPseudoType}, Reads: true},
 	}
 	for name := range strings.FieldsSeq("can base64gzip issensitive ephemeralasnull") {
 		all[name] = &Func{Min: 1, Max: 1}
 	}
-	for name := range strings.FieldsSeq("rsadecrypt uuidv5 textdecodebase64 textencodebase64 templatestring") {
+	for name := range strings.FieldsSeq("rsadecrypt uuidv5 textdecodebase64 textencodebase64") {
 		all[name] = &Func{Min: 2, Max: 2}
 	}
 	for name := range strings.FieldsSeq("abspath pathexpand") {

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfgate/tfgate/policy/internal/config"
 	"github.com/tfgate/tfgate/policy/internal/limit"
@@ -174,11 +173,11 @@ func (g *graph) inCaller(n *config.Node, ref config.ProviderRef) (config.Provide
 	if a == nil {
 		return ref, ref.Alias == "" && n.Source(ref.Name) == n.Parent.Source(ref.Name)
 	}
-	passed, ok := a.Expr.(*hclsyntax.ObjectConsExpr)
-	if !ok || !g.Machine.Meter.Spend(limit.Steps, len(passed.Items), a.Range) {
+	passed := providerPairs(n.Call)
+	if !g.Machine.Meter.Spend(limit.Steps, len(passed), a.Range) {
 		return ref, false
 	}
-	for _, item := range passed.Items {
+	for _, item := range passed {
 		if inner, ok := config.ParseProviderRef(item.KeyExpr); ok && inner.String() == ref.String() {
 			return config.ParseProviderRef(item.ValueExpr)
 		}

@@ -20,19 +20,19 @@ func runsPrograms(provider string) bool {
 // externalProgram reports the ways, other than provisioners, in which a configuration names a program to run.
 func externalProgram(c *Check) {
 	const remedy = "use a provider's own resource or data source"
-	reported := map[alias]bool{}
+	reported := map[inModule]bool{}
 	var unused []use
 	for u := range c.providerUses {
 		switch {
 		case u.block != nil && u.block.IsResource() && (runsPrograms(u.source) || slices.Contains(programTypes, u.block.Labels[0])):
-			reported[alias{u.module, u.source}] = true
+			reported[inModule{u.module, u.source}] = true
 			c.fail(u.at, fmt.Sprintf("%s runs a program through %s", u.block.Address(), u.source), remedy)
 		case runsPrograms(u.source):
 			unused = append(unused, u)
 		}
 	}
 	for _, u := range unused {
-		if key := (alias{u.module, u.source}); !reported[key] {
+		if key := (inModule{u.module, u.source}); !reported[key] {
 			reported[key] = true
 			c.fail(u.at, "provider "+u.source+" runs programs", "remove it")
 		}

@@ -15,7 +15,7 @@ import (
 // invalidAddress denies malformed addresses in the arguments that are read as written, and ones that contradict each other.
 func invalidAddress(c *Check) {
 	for _, m := range c.Modules {
-		taken := map[string]string{}
+		moves, imported := map[string]string{}, map[string]bool{}
 		for _, b := range m.Blocks {
 			checkProviderRefs(c, b)
 			checkDependsOn(c, b.Attr("depends_on"))
@@ -23,11 +23,11 @@ func invalidAddress(c *Check) {
 			checkTriggers(c, b.Block("lifecycle").Attr("replace_triggered_by"))
 			switch b.Type {
 			case "moved":
-				checkMoved(c, b, taken)
+				checkMoved(c, b, moves)
 			case "removed":
 				checkRemoved(c, m, b)
 			case "import":
-				checkImportTarget(c, m, b, taken)
+				checkImportTarget(c, m, b, imported)
 			}
 		}
 	}
@@ -124,90 +124,18 @@ func checkTriggers(c *Check, a *config.Attr) {
 	}
 }
 
-// A target is an address in a moved, removed or import block.
-type target struct {
-	text          string // empty if it has a computed key
-	module, keyed bool
-	mode          string
-	nested        bool   // it is within a called module
-	kind, name    string // of a resource
-}
-
-func (t target) resource(m *config.Module) *config.Block { return m.Resource(t.kind, t.name) }
-
-func parseTarget(c *Check, a *config.Attr, computedKeys bool) (target, bool) {
-	if a == nil {
-		return target{}, false
-	}
-	steps, static := targetSteps(a.Expr)
-	t, rest := target{mode: "resource"}, steps
-	skipKey := func() {
-		if len(rest) > 0 && strings.HasPrefix(rest[0], "[") {
-			rest, t.keyed = rest[1:], true
-		}
-	}
-	named := func(n int) bool {
-		return len(rest) >= n && !slices.ContainsFunc(rest[:n], func(s string) bool { return strings.HasPrefix(s, "[") })
-	}
-	for named(2) && rest[0] == "module" {
-		rest, t.nested = rest[2:], true
-		skipKey()
-	}
-	t.module = t.nested && len(rest) == 0
-	if named(3) && (rest[0] == "data" || rest[0] == "ephemeral" || rest[0] == "resource") {
-		t.mode, rest = rest[0], rest[1:]
-	}
-	valid := t.module || named(2) && rest[0] != "data"
-	if valid && !t.module {
-		t.kind, t.name, rest = rest[0], rest[1], rest[2:]
-		skipKey()
-	}
-	if !valid || len(rest) > 0 || !static && !computedKeys {
-		c.fail(a.Expr.Range(), a.Name+" is not the address of a resource or module", "write one such as aws_instance.web or module.db, without quotes")
-		return t, false
-	}
-	if static {
-		t.text = strings.Join(steps, ".")
-	}
-	return t, true
-}
-
-// targetSteps spells out an address, and reports whether all its keys are literal.
-func targetSteps(e hclsyntax.Expression) (steps []string, static bool) {
-	var tail hcl.Traversal
-	switch e := e.(type) {
-	case *hclsyntax.ScopeTraversalExpr:
-		tail, static = e.Traversal, true
-	case *hclsyntax.RelativeTraversalExpr:
-		steps, static = targetSteps(e.Source)
-		tail = e.Traversal
-	case *hclsyntax.IndexExpr:
-		steps, _ = targetSteps(e.Collection)
-		steps = append(steps, "[]")
-	default:
-		steps = []string{"[]"}
-	}
-	for _, step := range tail {
-		if index, ok := step.(hcl.TraverseIndex); ok {
-			steps = append(steps, "["+index.Key.GoString()+"]")
-		} else {
-			steps = append(steps, config.Names(hcl.Traversal{step})...)
-		}
-	}
-	return steps, static
-}
-
-func checkMoved(c *Check, b *config.Block, taken map[string]string) {
+// checkMoved adds to moves, which holds the to of each from so far.
+func checkMoved(c *Check, b *config.Block, moves map[string]string) {
 	from, okFrom := parseTarget(c, b.Attr("from"), false)
 	to, okTo := parseTarget(c, b.Attr("to"), false)
-	switch earlier, moved := taken["moved "+from.text]; {
+	switch earlier, moved := moves[from.text]; {
 	case !okFrom || !okTo:
 	case from.module != to.module:
 		c.fail(b.Range, "a resource can't move to a module's address, nor a module to a resource's", "make from and to the same kind")
 	case moved && earlier != to.text:
 		c.add(finding.Problem{At: b.Range, Message: "another moved block has the same from, which fails a plan", Remedy: "keep one", Advisory: true})
 	default:
-		taken["moved "+from.text] = to.text
+		moves[from.text] = to.text
 	}
 }
 
@@ -222,14 +150,13 @@ func checkRemoved(c *Check, m *config.Module, b *config.Block) {
 	}
 }
 
-func checkImportTarget(c *Check, m *config.Module, b *config.Block, taken map[string]string) {
+func checkImportTarget(c *Check, m *config.Module, b *config.Block, imported map[string]bool) {
 	to, ok := parseTarget(c, b.Attr("to"), true)
-	_, twice := taken["import "+to.text]
 	switch {
 	case !ok:
 	case to.module, to.mode != "resource":
 		c.fail(b.Attr("to").Expr.Range(), "only a managed resource can be imported", "name one")
-	case twice && to.text != "" && b.Attr("for_each") == nil:
+	case imported[to.text] && to.text != "" && b.Attr("for_each") == nil:
 		c.fail(b.Range, "another import block has the same to", "keep one")
 	case to.nested:
 	case b.Attr("provider") != nil && to.resource(m) != nil:
@@ -242,5 +169,5 @@ func checkImportTarget(c *Check, m *config.Module, b *config.Block, taken map[st
 			Message: "the resource to import is not declared", Remedy: "declare it, or plan with -generate-config-out",
 		})
 	}
-	taken["import "+to.text] = ""
+	imported[to.text] = true
 }

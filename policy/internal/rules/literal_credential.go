@@ -76,8 +76,8 @@ func writtenText(m *config.Module, e hclsyntax.Expression) string {
 	return text
 }
 
-// SecretName reports whether an argument's name says that it holds a secret.
-func SecretName(name string) bool {
+// secretName reports whether an argument's name says that it holds a secret.
+func secretName(name string) bool {
 	name = "_" + strings.ReplaceAll(strings.ToLower(name), "-", "_")
 	for ending := range strings.FieldsSeq(`_password _passwd _passphrase _secret _token _secret_key _access_key
 		_private_key _api_key _apikey _app_key _client_key _account_key _encryption_key _customer_key _authorization`) {
@@ -93,7 +93,7 @@ func isCredential(name, text string) bool {
 	if text == "" || text == "true" || text == "false" {
 		return false
 	}
-	if SecretName(name) || strings.Contains(text, "PRIVATE KEY-----") || name == "credentials" && text[0] == '{' {
+	if secretName(name) || strings.Contains(text, "PRIVATE KEY-----") || name == "credentials" && text[0] == '{' {
 		return true
 	}
 	if address, err := url.Parse(text); err == nil && address.User != nil {

@@ -69,9 +69,9 @@ func providerOf(m *config.Module, b *config.Block) string {
 
 // firstUses visits the first use of each provider in each module.
 func (c *Check) firstUses(yield func(use) bool) {
-	seen := map[alias]bool{}
+	seen := map[inModule]bool{}
 	for u := range c.providerUses {
-		if key := (alias{u.module, u.source}); !seen[key] {
+		if key := (inModule{u.module, u.source}); !seen[key] {
 			if seen[key] = true; !yield(u) {
 				return
 			}

@@ -95,6 +95,12 @@ type Check struct {
 	dormant bool
 }
 
+// inModule is a map's key for a name that means something only within one module.
+type inModule struct {
+	module *config.Module
+	name   string
+}
+
 func (c *Check) add(p finding.Problem) {
 	p.Rule, p.Advisory = c.Rule, p.Advisory || c.dormant
 	c.Log.Add(p)

@@ -29,7 +29,7 @@ func undeclaredReference(c *Check) {
 		}
 		for _, e := range used {
 			ref, ok := config.ParseProviderRef(e)
-			if ok && ref.Alias != "" && m.Declared["provider."+ref.String()] == nil && !aliases[alias{m, ref.String()}] {
+			if ok && ref.Alias != "" && m.Declared["provider."+ref.String()] == nil && !aliases[inModule{m, ref.String()}] {
 				c.failIfWhole(m, e.Range(), "provider "+ref.String()+" is not declared", fmt.Sprintf("add a provider %q block with alias = %q", ref.Name, ref.Alias))
 			}
 		}
@@ -50,25 +50,20 @@ func addresses(m *config.Module) iter.Seq[string] {
 	}
 }
 
-type alias struct {
-	module *config.Module
-	name   string
-}
-
 // knownAliases returns the aliases that each module asks of its callers, or is given by one.
-func knownAliases(c *Check) map[alias]bool {
-	known := map[alias]bool{}
+func knownAliases(c *Check) map[inModule]bool {
+	known := map[inModule]bool{}
 	for _, m := range c.Modules {
 		for _, r := range m.Required {
 			for _, name := range r.Aliases {
-				known[alias{m, name}] = true
+				known[inModule{m, name}] = true
 			}
 		}
 	}
 	for n := range c.distinctCalls {
 		for _, pair := range providerPairs(n.Call) {
 			ref, _ := config.ParseProviderRef(pair.KeyExpr)
-			known[alias{n.Module, ref.String()}] = true
+			known[inModule{n.Module, ref.String()}] = true
 		}
 	}
 	return known

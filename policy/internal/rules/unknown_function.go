@@ -33,7 +33,7 @@ func unknownFunction(c *Check) {
 				p.Message, p.Remedy = "there is no function "+call.Name, c.Log.Suggest(call.Name, funcs.Names(), "use one that the CLI has")
 			case f.Only != "" && c.Input.Engine != "" && f.Only != c.Input.Engine:
 				p.Message, p.Remedy = fmt.Sprintf("only %s has the function %s", config.Title(f.Only), call.Name), "use another"
-			case (call.Name == "try" || call.Name == "can") && !p.Advisory:
+			case (funcs.Bare(call.Name) == "try" || funcs.Bare(call.Name) == "can") && !p.Advisory:
 				guarded = call.Range()
 			}
 			if p.Message != "" {

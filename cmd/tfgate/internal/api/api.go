@@ -47,6 +47,13 @@ type Resource struct {
 	Namespaced bool
 }
 
+// The kinds that every server has.
+var (
+	Pods       = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Pod"}, "pods", true}
+	ConfigMaps = Resource{schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}, "configmaps", true}
+	Namespaces = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}, "namespaces", false}
+)
+
 // String is the name that kubectl takes.
 func (r Resource) String() string {
 	return schema.GroupResource{Group: r.Group, Resource: r.Plural}.String()

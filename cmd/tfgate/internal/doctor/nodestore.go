@@ -53,8 +53,7 @@ func (v *visit) checkNodeStore(ctx context.Context) []Check {
 
 func (v *visit) checkStranded(ctx context.Context, remedy string) []Check {
 	var names []string
-	pods := api.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods", Namespaced: true}
-	err := v.client.List(ctx, pods, "", func(text []byte) error {
+	err := v.client.List(ctx, api.Pods, "", func(text []byte) error {
 		var pod corev1.Pod
 		err := json.Unmarshal(text, &pod)
 		mounts := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.CSI != nil && v.CSI.Driver == driverName })

@@ -68,7 +68,11 @@ func (v *visit) explain(ctx context.Context, pod *corev1.Pod, text []byte) Check
 	switch {
 	case err != nil:
 		c = unread("work out why", err)
-		c.Message = map[bool]string{true: "was", false: "was not"}[isInjected(pod)] + " injected; " + c.Message
+		if isInjected(pod) {
+			c.Message = "was injected; " + c.Message
+		} else {
+			c.Message = "was not injected; " + c.Message
+		}
 	case isInjected(pod):
 		c = ok("was injected").with("it got " + pod.Annotations[lastApplied])
 	case answer.Explain() == nil && !answer.Denied():

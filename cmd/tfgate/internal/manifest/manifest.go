@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// MaxSize is the largest file that Read takes.
-const MaxSize = 64 << 20
+// maxSize is the largest file that Text takes.
+const maxSize = 64 << 20
 
-// ErrTooLarge is returned for a file over MaxSize.
+// ErrTooLarge is returned for a file over maxSize.
 var ErrTooLarge = errors.New("over the limit of 64 MiB; split it")
 
 // An Object is one Kubernetes object from a file. The items of a List are objects of their own.
@@ -32,10 +32,13 @@ type Object struct {
 	Title string
 }
 
+// Place names the object in a message: "file:line: Kind/name".
+func (o Object) Place() string { return fmt.Sprintf("%s:%d: %s", o.File, o.Line, o.Title) }
+
 // Text reads a file as UTF-8, whichever byte-order mark it starts with.
 func Text(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
-	if err == nil && len(text) > MaxSize {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	if err == nil && len(text) > maxSize {
 		return nil, ErrTooLarge
 	}
 	return text, err

@@ -55,7 +55,7 @@ func (s *scanner) examine(ctx context.Context, it item) {
 		f.Fields = s.withoutAdmission(ctx, r, w.manifest, result)
 	}
 	executor := false
-	if r.GroupKind() == pods.GroupKind() {
+	if r.GroupKind() == api.Pods.GroupKind() {
 		if f.Injection, executor, err = s.pods.audit(ctx, it.text); err != nil {
 			s.unchecked("the injection of executor pods", err)
 		}

@@ -133,7 +133,7 @@ func (s *scanner) planManifests(planned *batches, targets []*target) error {
 	for _, o := range s.Manifests {
 		kind, k, err := identify(o)
 		if err != nil {
-			return fmt.Errorf("%s:%d: %s: %w", o.File, o.Line, o.Title, err)
+			return fmt.Errorf("%s: %w", o.Place(), err)
 		}
 		picked := len(targets) == 0
 		for _, t := range targets {
@@ -148,7 +148,7 @@ func (s *scanner) planManifests(planned *batches, targets []*target) error {
 		_, known := s.catalog.Kind(kind.GroupKind().WithVersion(""))
 		switch {
 		case k.name == "":
-			s.unchecked(fmt.Sprintf("%s:%d: %s", o.File, o.Line, o.Title), errors.New("it has no name to look it up by"))
+			s.unchecked(o.Place(), errors.New("it has no name to look it up by"))
 		case !served && (known || s.catalog.Failed[kind.GroupVersion()] != nil):
 			s.unchecked(title(kind, k), cmp.Or(s.catalog.Failed[kind.GroupVersion()], fmt.Errorf("the server does not serve %s; bring the manifest up to date", kind.GroupVersion())))
 		case !served:
@@ -156,7 +156,7 @@ func (s *scanner) planManifests(planned *batches, targets []*target) error {
 		case !r.Namespaced:
 			planned.add(r, key{name: k.name}, wish{manifest: o.JSON}, false)
 		case s.NamespaceGiven && k.namespace != "" && k.namespace != s.Namespace:
-			return fmt.Errorf("%s:%d: %s is in namespace %q, not %q; leave -n out", o.File, o.Line, o.Title, k.namespace, s.Namespace)
+			return fmt.Errorf("%s is in namespace %q, not %q; leave -n out", o.Place(), k.namespace, s.Namespace)
 		default:
 			planned.add(r, key{cmp.Or(k.namespace, s.Namespace), k.name}, wish{manifest: o.JSON}, false)
 		}

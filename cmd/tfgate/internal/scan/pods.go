@@ -18,12 +18,6 @@ import (
 
 const ownNamespace = "tfgate-system"
 
-var (
-	pods       = api.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"), Plural: "pods", Namespaced: true}
-	configMaps = api.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Plural: "configmaps", Namespaced: true}
-	namespaces = api.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Plural: "namespaces"}
-)
-
 // An auditor compares executor pods with what the webhook would give them today. It only reads.
 type auditor struct {
 	client *api.Client
@@ -47,7 +41,7 @@ func newAuditor(ctx context.Context, client *api.Client, given *inject.Injector)
 }
 
 func clusterSettings(ctx context.Context, client *api.Client) (*inject.Injector, error) {
-	text, err := client.Get(ctx, configMaps, ownNamespace, "tfgate")
+	text, err := client.Get(ctx, api.ConfigMaps, ownNamespace, "tfgate")
 	if apierrors.IsNotFound(err) {
 		return inject.New(nil)
 	} else if err != nil {
@@ -101,7 +95,7 @@ func (a *auditor) namespaceLabels(ctx context.Context, name string) (map[string]
 		return labels.(map[string]string), nil
 	}
 	var namespace metav1.PartialObjectMetadata
-	text, err := a.client.Get(ctx, namespaces, "", name)
+	text, err := a.client.Get(ctx, api.Namespaces, "", name)
 	if err == nil {
 		err = json.Unmarshal(text, &namespace)
 	}

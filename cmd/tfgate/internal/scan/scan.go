@@ -91,7 +91,7 @@ func Run(ctx context.Context, client *api.Client, comparer *drift.Comparer, o Op
 
 // checkNamespace keeps a mistyped namespace from passing as one with no drift.
 func (s *scanner) checkNamespace(ctx context.Context) {
-	if _, err := s.client.Get(ctx, namespaces, "", s.Namespace); apierrors.IsNotFound(err) {
+	if _, err := s.client.Get(ctx, api.Namespaces, "", s.Namespace); apierrors.IsNotFound(err) {
 		s.unchecked("namespace "+s.Namespace, errors.New("it does not exist"))
 	}
 }

@@ -45,15 +45,16 @@ func Edit(old, updated *Object, manager string, s Settings) []Difference {
 	}
 	// Without these the next edit would go unseen. Their values stay out: the first holds the whole object.
 	for _, name := range []string{LastApplied, IgnoreAnnotation} {
-		was, now := old.Annotations[name], updated.Annotations[name]
-		if d := (Difference{Path: field.Names("metadata", "annotations", name), Change: Changed}); was != now && (was != "" || name == IgnoreAnnotation) {
-			if now == "" {
-				d.Change = Removed
-			} else if was == "" {
-				d.Change = Added
-			}
-			edits = append(edits, d)
+		d := Difference{Path: field.Names("metadata", "annotations", name), Change: Changed}
+		switch was, now := old.Annotations[name], updated.Annotations[name]; {
+		case was == now, was == "" && name == LastApplied:
+			continue
+		case now == "":
+			d.Change = Removed
+		case was == "":
+			d.Change = Added
 		}
+		edits = append(edits, d)
 	}
 	for i := range edits {
 		edits[i].By = writer

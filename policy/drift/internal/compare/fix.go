@@ -7,13 +7,13 @@ import (
 	"github.com/tfgate/tfgate/policy/drift/internal/tree"
 )
 
-// Fixable reports whether it is known what to put back. Applying a manifest's news is no part of a fix.
-func (d Difference) Fixable() bool { return d.Change != Unapplied && d.Change != Edited }
+// fixable reports whether it is known what to put back. Applying a manifest's news is no part of a fix.
+func (d Difference) fixable() bool { return d.Change != Unapplied && d.Change != Edited }
 
 // Patch returns a JSON merge patch that puts the fixable fields back, or nil if there are none. The server refuses
 // it if the object has changed since it was read.
 func (o *Object) Patch(outcome Outcome) []byte {
-	fixable := slices.DeleteFunc(slices.Clone(outcome.Differences), func(d Difference) bool { return !d.Fixable() })
+	fixable := slices.DeleteFunc(slices.Clone(outcome.Differences), func(d Difference) bool { return !d.fixable() })
 	if len(fixable) == 0 {
 		return nil
 	}

@@ -23,7 +23,7 @@ import (
 const (
 	LastApplied      = "kubectl.kubernetes.io/last-applied-configuration"
 	IgnoreAnnotation = "drift.tfgate.dev/ignore"
-	GuardLabel       = "tfgate.dev/managed"
+	guardLabel       = "tfgate.dev/managed"
 )
 
 // Metadata is what is read of every object. Only those that were applied are read any further.

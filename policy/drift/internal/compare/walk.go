@@ -160,11 +160,11 @@ func (w *walker) leaf(parent, n *schema.Node, v values) {
 	by := w.writer()
 	// What the applier still owns, nobody has written since. The server or a mutating webhook made it differ.
 	untouched := w.appliersOwn() || v.applied != nil && w.same(n, v.applied, v.live)
-	if v.want != nil && tree.IsZero(v.want) && v.live != nil && tree.IsZero(v.applied) && w.isBlank(parent, v, by) ||
-		v.want == nil && tree.IsZero(v.applied) || w.isScaled(by) || by != nil && !by.Person && sameDuration(v.want, v.live) {
-		return
-	}
 	switch {
+	case v.want != nil && tree.IsZero(v.want) && v.live != nil && tree.IsZero(v.applied) && w.isBlank(parent, v, by): // filled in
+	case v.want == nil && tree.IsZero(v.applied): // the manifest has dropped what was never set
+	case w.isScaled(by):
+	case by != nil && !by.Person && sameDuration(v.want, v.live):
 	case untouched && (!w.hasManifest || v.want != nil && v.applied != nil && w.same(n, v.want, v.applied)):
 	case untouched && v.want == nil && w.isStamp():
 	case untouched, w.complete && v.applied == nil && (by == nil || !by.Person):
@@ -234,7 +234,7 @@ func (w *walker) extraMap(n *schema.Node, live map[string]any, by *owner.Entry) 
 func (w *walker) add(live any, by *owner.Entry) {
 	switch {
 	case w.isScaled(by):
-	case w.path.Is("metadata", "labels", GuardLabel): // a fix must not lift the guard
+	case w.path.Is("metadata", "labels", guardLabel): // a fix must not lift the guard
 		w.spared++
 	case w.complete || w.hasManifest:
 		w.report(Added, values{live: live}, by)

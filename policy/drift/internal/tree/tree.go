@@ -18,8 +18,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// ErrSyntax quotes nothing of the input, which may be a Secret.
-var ErrSyntax = errors.New("not valid JSON")
+// errSyntax quotes nothing of the input, which may be a Secret.
+var errSyntax = errors.New("not valid JSON")
 
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
@@ -30,10 +30,10 @@ func Decode(text []byte, skip ...string) (any, error) {
 	in.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	value, err := read(in, skip)
 	if err != nil {
-		return nil, ErrSyntax
+		return nil, errSyntax
 	}
 	if _, err := in.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, ErrSyntax
+		return nil, errSyntax
 	}
 	return value, nil
 }

@@ -1,0 +1,104 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfgate/tfgate/policy/internal/config"
+	"github.com/tfgate/tfgate/policy/internal/finding"
+	"github.com/tfgate/tfgate/policy/internal/limit"
+)
+
+// walk evaluates all of a module instance, and then the modules it calls.
+func (in *instance) walk() {
+	r := in.run
+	again := r.swept[in.node.Module]
+	r.swept[in.node.Module] = true
+	for _, b := range in.node.Blocks {
+		if !r.spend(1, b.Range) {
+			return
+		}
+		if again && b.Type != "module" && !r.reading[b] && !r.wants(b) && r.frugal(in.node.Call.Range) {
+			continue
+		}
+		switch b.Type {
+		case "variable":
+			in.variable(b.Name())
+			in.validate(in.node.Variables[b.Name()])
+		case "local":
+			in.local(b)
+		case "output":
+			in.output(b)
+			in.meta(b, repetition{scope: in.scope, life: in.life})
+		case "module":
+			in.walkCall(b)
+		default:
+			in.walkBlock(b)
+		}
+	}
+}
+
+func (in *instance) walkCall(b *config.Block) {
+	c := in.call(b)
+	if len(c.instances) == 0 || in.run.reading[b] { // otherwise its arguments are evaluated as the module's variables
+		in.walkBlock(b)
+	}
+	for _, child := range c.instances {
+		child.walk()
+	}
+}
+
+func (in *instance) walkBlock(b *config.Block) {
+	r := in.run
+	wanted := r.wants(b)
+	// Unless a rule needs them all, one instance is enough to show what is wrong with the expressions.
+	all := wanted || r.reading[b]
+	for _, rep := range in.repeat(b, all).list {
+		values := in.body(b, rep, all)
+		in.meta(b, rep)
+		if wanted && rep.life.existence != absent {
+			r.Resources = append(r.Resources, Resource{b, in.node, in.address + b.Address() + rep.suffix, values})
+		}
+	}
+}
+
+// meta evaluates the language's own arguments and blocks, other than those that are read elsewhere.
+func (in *instance) meta(b *config.Block, rep repetition) {
+	for _, a := range b.Meta {
+		if a.Kind != config.Value || slices.Contains([]string{"count", "for_each", "enabled", "value"}, a.Name) {
+			continue
+		}
+		if a.Name == "error_message" || b.Type == "assert" { // a failure here stops nothing, or is never reached
+			in.evaluate(a, rep.scope, life{existence: max(mayExist, rep.life.existence)})
+		} else {
+			in.evaluate(a, rep.scope, rep.life)
+		}
+	}
+	for _, child := range b.Blocks {
+		inner := rep
+		if child.Type != "lifecycle" && child.Type != "precondition" { // a provisioner runs only on some changes
+			inner.life.existence = max(mayExist, rep.life.existence)
+		}
+		in.body(child, inner, true)
+		in.meta(child, inner)
+	}
+}
+
+func (r *Run) wants(b *config.Block) bool { return b.IsResource() && r.Wants != nil && r.Wants(b) }
+
+// spareSteps is how many steps a check may spend on what no rule depends on. Large configurations call the same
+// modules many times, over large data files, and must not be denied for that.
+const spareSteps = 1_500_000
+
+// frugal reports whether such work must now be left out, and says so once.
+func (r *Run) frugal(at hcl.Range) bool {
+	if r.Machine.Meter.Used(limit.Steps) <= spareSteps {
+		return false
+	}
+	if !r.warned {
+		r.warned = true
+		r.Log.Fail(finding.PartlyEvaluated, at, "the configuration is large, so from here data files count as unknown, and repeated modules are evaluated only as far as rules need", "the CLI still validates them")
+	}
+	return true
+}
