@@ -7,8 +7,12 @@ import (
 	"time"
 
 	"github.com/tfgate/tfgate/policy/internal/catalog"
+	"github.com/tfgate/tfgate/policy/internal/rules"
 	"github.com/tfgate/tfgate/policy/internal/settings"
 )
+
+// CustomProvider is the address of tfgate's own provider, whose resources are handler programs.
+const CustomProvider = rules.CustomProvider
 
 // Config is the policy key of the platform's configuration. The zero value offers baseline and restricted.
 type Config = settings.Config

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/tfgate/tfgate/inject/internal/provider"
+	"github.com/tfgate/tfgate/policy"
 )
 
 // A Provider is a program, and the address and version under which it is installed.
@@ -33,7 +34,7 @@ type Provider struct {
 const OwnHost = "tfgate.local"
 
 // Custom is tfgate's generic provider. Its program is beside the runner in tfgate's image.
-var Custom = Provider{Source: OwnHost + "/tfgate/custom", Version: "1.0.0", Path: "terraform-provider-custom"}
+var Custom = Provider{Source: policy.CustomProvider, Version: "1.0.0", Path: "terraform-provider-custom"}
 
 // IsPrivate reports whether a host is under .local, where no public registry can be, and not a Service's name.
 func IsPrivate(host string) bool {
