@@ -2,8 +2,9 @@ package install
 
 import (
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/tfgate/tfgate/inject/internal/cli"
 )
 
 // flags are the options of init that bear on providers.
@@ -14,36 +15,20 @@ type flags struct {
 	again []string
 }
 
-func parseFlags(args []string) (f flags) {
-	valued := []string{"backend-config", "from-module", "lock-timeout", "lockfile", "plugin-dir", "test-directory", "var", "var-file", "json-into"}
-	for len(args) > 0 {
-		used := 1
-		name, value, given := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		if !strings.HasPrefix(args[0], "-") {
-			name = ""
-		} else if !given && len(args) > 1 && slices.Contains(valued, name) {
-			value, used = args[1], 2
-		}
-		set, _ := strconv.ParseBool(value)
-		switch set = set || !given; name {
-		case "h", "help":
-			f.help = true
-		case "upgrade":
-			f.upgrade = set
-		case "json":
-			f.json = set
-		case "lockfile":
-			f.readonly = value == "readonly"
-		case "test-directory":
-			f.testDir = value
-		case "plugin-dir":
-			f.pluginDir = true
-		}
-		if name != "from-module" { // the copy is made by then, and a second would be refused
-			f.again = append(f.again, args[:used]...)
-		}
-		args = args[used:]
+// parseFlags reads the arguments after init, which have TF_CLI_ARGS merged in already.
+func parseFlags(args []string) flags {
+	call := cli.Parse(append([]string{"init"}, args...), func(string) string { return "" })
+	f := flags{
+		help: call.Inert, upgrade: call.Bool("upgrade"), json: call.Bool("json"),
+		readonly: call.Value("lockfile") == "readonly", testDir: call.Value("test-directory"),
 	}
+	for _, flag := range call.Flags {
+		f.pluginDir = f.pluginDir || flag.Name == "plugin-dir"
+		if flag.Name != "from-module" { // the copy is made by then, and a second would be refused
+			f.again = append(f.again, flag.Words...)
+		}
+	}
+	f.again = append(f.again, call.Operands...)
 	return f
 }
 

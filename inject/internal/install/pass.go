@@ -186,10 +186,8 @@ func (p *pass) restoreLock() {
 	if bytes.Equal(p.lock.Text, p.original.Text) && !p.again.Load() {
 		return
 	}
-	if now, err := lockfile.Read(p.dir.path); err == nil && !bytes.Equal(now.Text, p.original.Text) {
-		if err := lockfile.Write(p.dir.path, p.original.Text); err != nil {
-			p.say("can't put %s back as it was: %v", lockfile.Name, err)
-		}
+	if err := lockfile.PutBack(p.dir.path, p.original.Text, nil); err != nil {
+		p.say("%v", err)
 	}
 }
 

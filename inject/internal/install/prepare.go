@@ -52,8 +52,9 @@ func (p *pass) seed() {
 			p.lock = amended
 		}
 	}
+	testsConstrain := sync.OnceValue(func() bool { return requires.TestsConstrain(p.dir.path, p.flags.testDir) })
 	for pkg, m := range ready {
-		if verdict := p.lock.Check(pkg, m); verdict == lockfile.Files && p.maySkip(pkg, m, needs) {
+		if verdict := p.lock.Check(pkg, m); verdict == lockfile.Files && p.maySkip(pkg, m, needs, testsConstrain) {
 			p.skipped[pkg.Address] = pkg
 		} else {
 			p.place(pkg, verdict)

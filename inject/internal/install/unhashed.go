@@ -2,14 +2,15 @@ package install
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/apparentlymart/go-versions/versions/constraints"
+	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/internal/provider"
@@ -25,10 +26,9 @@ import (
 // bytes, and the decoy's hash is then replaced with the one that the store took when it published the package.
 
 // maySkip reports whether a locked package looks set to be kept as it is.
-func (p *pass) maySkip(pkg provider.Package, m provider.Manifest, needs func() requires.Needs) bool {
+func (p *pass) maySkip(pkg provider.Package, m provider.Manifest, needs func() requires.Needs, testsConstrain func() bool) bool {
 	_, doubted := p.chosenBefore(pkg.Address)
-	return p.shares(pkg.Address) && !doubted && !p.flags.upgrade && meets(pkg, needs()) &&
-		!requires.TestsConstrain(p.dir.path, p.flags.testDir) && p.sealed(pkg, m) == nil
+	return p.shares(pkg.Address) && !doubted && !p.flags.upgrade && meets(pkg, needs()) && !testsConstrain() && p.sealed(pkg, m) == nil
 }
 
 // linkSkipped does what the CLI left out, now that the modules are in place.
@@ -87,8 +87,9 @@ func decoyFile(pkg provider.Package) (name, content string) {
 // decoyHash returns the h1 hash of a package's decoy.
 func decoyHash(pkg provider.Package) string {
 	name, content := decoyFile(pkg)
-	sum := sha256.Sum256(fmt.Appendf(nil, "%x  %s\n", sha256.Sum256([]byte(content)), name))
-	return "h1:" + base64.StdEncoding.EncodeToString(sum[:])
+	open := func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }
+	hash, _ := dirhash.Hash1([]string{name}, open) // from memory, and a provider's type has no line break
+	return hash
 }
 
 // placeDecoy fills a package's reserved place with its decoy, and reports whether it did.

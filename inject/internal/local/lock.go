@@ -1,7 +1,6 @@
 package local
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -89,9 +88,7 @@ func (in *Init) restoreLock() {
 	if in.found == nil {
 		return
 	}
-	if now, err := lockfile.Read(in.Dir); err == nil && bytes.Equal(now.Text, in.mended) {
-		if err := lockfile.Write(in.Dir, in.found); err != nil {
-			in.say("can't put %s back as it was: %v", lockfile.Name, err)
-		}
+	if err := lockfile.PutBack(in.Dir, in.found, in.mended); err != nil {
+		in.say("%v", err)
 	}
 }
