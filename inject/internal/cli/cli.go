@@ -45,8 +45,8 @@ type Call struct {
 	Inert bool
 	// Err is set when TF_CLI_ARGS can't be read. The rest is then a guess, and the call must not run.
 	Err error
-	// Global are the arguments before the subcommand, as written.
-	Global []string
+	// global are the arguments before the subcommand, as written.
+	global []string
 	// Flags and Operands are Args after parsing, in order.
 	Flags    []Flag
 	Operands []string
@@ -89,8 +89,8 @@ func Parse(args []string, getenv func(string) string) Call {
 	}
 	c.Subcommand = args[at]
 	c.Args = slices.Concat(extra, args[at+1:])
-	c.Global = args[:at:at]
-	c.scan(c.Global)
+	c.global = args[:at:at]
+	c.scan(c.global)
 	c.Flags, c.Operands = nil, nil
 	c.scan(c.Args)
 	if !c.Inert {

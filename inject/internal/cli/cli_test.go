@@ -50,7 +50,7 @@ func TestParse(t *testing.T) {
 		{"-auto-approve", vars{"TF_CLI_ARGS": "destroy"}, Call{Subcommand: "destroy", Step: Destroy, Destroy: true}},
 	} {
 		got := parse(test.line, test.env)
-		if diff := cmp.Diff(test.want, got, cmpopts.IgnoreFields(Call{}, "Args", "Global", "Flags", "Operands")); diff != "" {
+		if diff := cmp.Diff(test.want, got, cmpopts.IgnoreFields(Call{}, "Args", "global", "Flags", "Operands")); diff != "" {
 			t.Errorf("%q with %v (-want +got):\n%s", test.line, test.env, diff)
 		}
 	}

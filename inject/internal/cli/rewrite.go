@@ -20,7 +20,7 @@ func (c Call) ArgsVariables() []string {
 }
 
 // Words returns the arguments of the whole call, for a subcommand of one word.
-func (c Call) Words() []string { return slices.Concat(c.Global, []string{c.Subcommand}, c.Args) }
+func (c Call) Words() []string { return slices.Concat(c.global, []string{c.Subcommand}, c.Args) }
 
 // WithVarFiles returns the call with some of its -var-file values replaced.
 func (c Call) WithVarFiles(replacements map[string]string) Call {
@@ -51,7 +51,7 @@ func (c Call) Splittable() bool {
 // PlanArgs returns the arguments that save to file the plan of a plan, or of a splittable call. For the
 // second, the plan exits with 2 when it has changes.
 func (c Call) PlanArgs(file string) []string {
-	args := slices.Concat(c.Global, []string{"plan", "-out=" + file})
+	args := slices.Concat(c.global, []string{"plan", "-out=" + file})
 	if c.Step == Plan {
 		return slices.Concat(args, c.except([]string{"out"}), c.Operands)
 	}
@@ -73,7 +73,7 @@ func (c Call) ApplyArgs(file string, withVariables bool) []string {
 	if !withVariables {
 		dropped = slices.Concat(planningFlags, variableFlags)
 	}
-	return slices.Concat(c.Global, []string{"apply"}, c.except(dropped), []string{file})
+	return slices.Concat(c.global, []string{"apply"}, c.except(dropped), []string{file})
 }
 
 // ShowArgs returns the arguments that print a saved plan as JSON.

@@ -11,7 +11,9 @@ import (
 const unknown = "\ue000"
 
 func isUnknown(s string) bool { return strings.Contains(s, unknown) }
-func show(s string) string    { return strings.ReplaceAll(s, unknown, "$") }
+
+// show spells unknown text as $NAME, for a message.
+func show(s string) string { return strings.ReplaceAll(s, unknown, "$") }
 
 func (r *reader) loadEnv(env []corev1.EnvVar) {
 	if len(env) == 0 {
@@ -35,6 +37,7 @@ func (r *reader) lookup(name string) (string, bool) {
 	return value, ok
 }
 
+// spend returns a value that is being expanded, or unknown text once the budget has run out.
 func (r *reader) spend(value string) string {
 	if !r.budget.take(len(value)) {
 		return unknown

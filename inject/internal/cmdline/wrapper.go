@@ -64,7 +64,10 @@ func startsCommand(args []string) bool {
 	known := func(name string) bool {
 		return isCLI(name) || slices.Contains(shells, name) || slices.Contains(wrappers, name)
 	}
-	return args[0] == handoff.Runner || known(name) && (!isCLI(name) || !known(next) && !isScript(next))
+	if isCLI(name) {
+		return !known(next) && !isScript(next)
+	}
+	return args[0] == handoff.Runner || known(name)
 }
 
 // other reads a program that is not known here.

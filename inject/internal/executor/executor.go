@@ -53,8 +53,8 @@ func Read(c pod.Container, budget *cmdline.Budget) Container {
 	return out
 }
 
-// Acts reports whether the command line shows a plan, an apply or a destroy, or may hide one in a variable.
-func (c *Container) Acts() bool {
+// acts reports whether the command line shows a plan, an apply or a destroy, or may hide one in a variable.
+func (c *Container) acts() bool {
 	return slices.ContainsFunc(c.Calls, func(call cmdline.Call) bool {
 		return call.Vague || call.Step != "" && call.Step != cli.Init
 	})
@@ -92,7 +92,7 @@ func Find(p *pod.Pod, listed []string, op *operators.Operator) (Set, problem.Lis
 			problems.Errorf(spec.KeyContainers, "the pod has no container named %s; %s", problem.Quote(name), problem.Suggest(name, names(all)))
 		}
 	}
-	if listed == nil && op == nil && !slices.ContainsFunc(all, func(c Container) bool { return c.Acts() }) {
+	if listed == nil && op == nil && !slices.ContainsFunc(all, func(c Container) bool { return c.acts() }) {
 		infer(all, &problems)
 	}
 	set := Set{Named: listed != nil || op != nil}

@@ -53,8 +53,8 @@ func Before(step cli.Step) Point { return Point("pre-" + step) }
 // After returns the point after a step.
 func After(step cli.Step) Point { return Point("post-" + step) }
 
-// IsPost reports whether the point follows a step.
-func (p Point) IsPost() bool { return strings.HasPrefix(string(p), "post-") }
+// isPost reports whether the point follows a step.
+func (p Point) isPost() bool { return strings.HasPrefix(string(p), "post-") }
 
 // Phase returns the point without its "pre-" or "post-".
 func (p Point) Phase() string {
@@ -93,8 +93,8 @@ const (
 	Continue OnFailure = "continue"
 )
 
-// DefaultTimeout bounds each attempt of a hook that sets no timeout.
-const DefaultTimeout = 10 * time.Minute
+// defaultTimeout bounds each attempt of a hook that sets no timeout.
+const defaultTimeout = 10 * time.Minute
 
 // At reports whether the hook runs at a point.
 func (s Spec) At(p Point) bool { return slices.Contains(s.When, p) }
@@ -109,5 +109,5 @@ func (s Spec) TimeLimit() time.Duration {
 	if d, err := time.ParseDuration(s.Timeout); err == nil && d > 0 {
 		return d
 	}
-	return DefaultTimeout
+	return defaultTimeout
 }

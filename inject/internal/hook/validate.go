@@ -13,10 +13,10 @@ import (
 
 // Limits on one list of hooks.
 const (
-	MaxHooks   = 64
+	maxHooks   = 64
 	MaxBytes   = 64 << 10
 	MaxRetries = 20
-	MaxName    = 63
+	maxName    = 63
 )
 
 const holdsNUL = "holds a NUL character, which can't be passed to a program; remove it"
@@ -47,8 +47,8 @@ func within(path, parent string) bool {
 
 // Validate checks a list of hooks, whatever pod they are for.
 func Validate(path string, specs []Spec) (problems problem.List) {
-	if len(specs) > MaxHooks {
-		problems.Errorf(path, "has %d hooks, over the limit of %d; join some into one script", len(specs), MaxHooks)
+	if len(specs) > maxHooks {
+		problems.Errorf(path, "has %d hooks, over the limit of %d; join some into one script", len(specs), maxHooks)
 		return problems
 	}
 	size := 0
@@ -78,10 +78,10 @@ func (s Spec) validateName(path string, problems *problem.List) {
 	switch {
 	case s.Name == "":
 		problems.Errorf(path+".name", "is missing; give the hook a name, such as notify")
-	case len(s.Name) > MaxName || s.Name[0] == '-' || s.Name[len(s.Name)-1] == '-' ||
+	case len(s.Name) > maxName || s.Name[0] == '-' || s.Name[len(s.Name)-1] == '-' ||
 		strings.ContainsFunc(s.Name, func(r rune) bool { return r != '-' && !isDigit(r) && (r < 'a' || r > 'z') }):
 		problems.Errorf(path+".name", "%s is not a DNS label; use up to %d lower-case letters, digits and -, with no - at either end",
-			problem.Quote(s.Name), MaxName)
+			problem.Quote(s.Name), maxName)
 	}
 }
 
@@ -107,7 +107,7 @@ func (s Spec) validatePoints(path string, problems *problem.List) {
 		if slices.Contains(s.When[:i], point) {
 			problems.Errorf(at(), "%s is listed twice; keep one", point)
 		}
-		if !point.IsPost() {
+		if !point.isPost() {
 			pre = point
 		}
 		if point != PreStart {

@@ -43,7 +43,7 @@ func TestParse(t *testing.T) {
 	if diff := cmp.Diff(want, specs[1]); diff != "" {
 		t.Error(diff)
 	}
-	if specs[1].TimeLimit() != 2*time.Minute || specs[2].TimeLimit() != DefaultTimeout {
+	if specs[1].TimeLimit() != 2*time.Minute || specs[2].TimeLimit() != defaultTimeout {
 		t.Errorf("the time limits are %v and %v", specs[1].TimeLimit(), specs[2].TimeLimit())
 	}
 }
@@ -114,7 +114,7 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		{request("headersFromEnv: {A: Bearer hunter2}"), "h[0].http.headersFromEnv.A: must be the name of a variable"},
 		{request("acceptedStatuses: [20]"), "h[0].http.acceptedStatuses[0]: 20 is not"},
 		{request("sendPlan: true"), "h[0].http.sendPlan: needs a post-plan hook"},
-		{"[" + strings.Repeat("{},", MaxHooks+1) + "]", "h: has 65 hooks, over the limit of 64"},
+		{"[" + strings.Repeat("{},", maxHooks+1) + "]", "h: has 65 hooks, over the limit of 64"},
 		{strings.Repeat("#", MaxBytes+1), "over the limit of 64 KiB"},
 		{bomb, "h: with its aliases expanded this is over the limit"},
 	} {

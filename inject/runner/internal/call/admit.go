@@ -78,7 +78,7 @@ func (c *call) commandsToCheck(g *gate.Gate) (commands []cli.Call) {
 
 // check applies the policy to the saved plan that a command names, or else to the files in the call's folder.
 func (c *call) check(g *gate.Gate, command cli.Call) (policy.Result, error) {
-	subject := gate.Subject{Call: command, Engine: c.engine(), Dir: c.dir, Env: c.cliEnv(), Piped: c.piped.content}
+	subject := gate.Subject{Call: command, Engine: c.engine(), Dir: c.dir, DataDir: c.dataDir(), Env: c.cliEnv(), Piped: c.piped.content}
 	if file := command.SavedFile(); file != "" {
 		if plan, err := planfile.Open(within(c.dir, file)); err == nil {
 			defer plan.Close()

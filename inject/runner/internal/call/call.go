@@ -5,12 +5,12 @@ package call
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/cliconfig"
 	"github.com/tfgate/tfgate/inject/internal/hook"
 	"github.com/tfgate/tfgate/inject/internal/plugin"
 	"github.com/tfgate/tfgate/inject/runner/internal/environ"
@@ -196,6 +196,8 @@ func (c *call) exported() environ.Env {
 // cliEnv leaves the shims out, so that a wrapper script that calls the engine by name finds the real one.
 func (c *call) cliEnv() environ.Env { return c.Pod.WithoutShims(c.exported()) }
 
+func (c *call) dataDir() string { return filepath.Clean(cliconfig.CLI{Env: c.cliEnv()}.DataDir(c.dir)) }
+
 // title names the call in messages. Its arguments can hold secrets.
 func (c *call) title() string {
 	title := filepath.Base(c.Program)
@@ -203,22 +205,4 @@ func (c *call) title() string {
 		title += " " + c.parsed.Subcommand
 	}
 	return title
-}
-
-// An outcome is how a step, or the whole call, has gone so far.
-type outcome struct {
-	code int
-	ok   bool
-}
-
-var success = outcome{ok: true}
-
-// fail reports a failure that is the runner's to tell.
-func (c *call) fail(err error) outcome {
-	fmt.Fprintln(os.Stderr, "tfgate:", err)
-	c.failures = append(c.failures, err.Error())
-	if stopped, ok := errors.AsType[interruption](err); ok {
-		return outcome{code: 128 + int(stopped.signal)}
-	}
-	return outcome{code: proc.StartFailureCode(err)}
 }

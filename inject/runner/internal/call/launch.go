@@ -60,18 +60,6 @@ func (c *call) runCLI(args, env []string, succeeded func(int) bool) outcome {
 	return c.judge(process.Wait(), process.Ending(), succeeded)
 }
 
-// judge notes a failure of the CLI for the termination message. The CLI has said why on stderr.
-func (c *call) judge(code int, ending string, succeeded func(int) bool) outcome {
-	if succeeded(code) {
-		return outcome{code, true}
-	}
-	if c.stop.interrupted() {
-		ending = "was interrupted, and " + ending
-	}
-	c.failures = append(c.failures, c.title()+" "+ending)
-	return outcome{code: code}
-}
-
 // engine returns the engine that really runs.
 func (c *call) engine() string {
 	if c.engineName == "" && c.path != "" {

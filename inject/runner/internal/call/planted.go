@@ -10,7 +10,6 @@ import (
 
 	"github.com/tfgate/tfgate/inject/internal/cacheapi"
 	"github.com/tfgate/tfgate/inject/internal/cli"
-	"github.com/tfgate/tfgate/inject/internal/cliconfig"
 	"github.com/tfgate/tfgate/inject/internal/install"
 	"github.com/tfgate/tfgate/inject/internal/local"
 	"github.com/tfgate/tfgate/inject/internal/provider"
@@ -25,7 +24,7 @@ func (c *call) guarded(check func(planted.Folder) error) error {
 	}
 	start, _ := os.Getwd() // the CLI will complain of a folder that is gone
 	err = check(planted.Folder{
-		Dir: c.dir, Start: start, DataDir: filepath.Clean(cliconfig.CLI{Env: c.cliEnv()}.DataDir(c.dir)),
+		Dir: c.dir, Start: start, DataDir: c.dataDir(),
 		RunDir: c.Pod.RunDir, Homes: c.homes, Allow: g.Policy.AllowsProvider,
 	})
 	switch {

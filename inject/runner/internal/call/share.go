@@ -44,7 +44,8 @@ func (c *call) share(spec *proc.Spec, aside bool) *broker.Broker {
 	r.words = sync.OnceValues(r.readWords)
 	shared, err := r.start(spec)
 	// Programs parse what other commands print, and some read both streams as one.
-	switch speaks := !aside && r.command.Step != "" && !c.stop.interrupted(); {
+	speaks := !aside && r.command.Step != "" && !c.stop.interrupted()
+	switch {
 	case speaks && err != nil:
 		fmt.Fprintln(os.Stderr, "tfgate: going on without shared providers:", problem.OneLine(err.Error()))
 	case speaks && r.Doubt != nil:

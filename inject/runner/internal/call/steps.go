@@ -23,7 +23,8 @@ func (c *call) surround() outcome {
 	case c.parsed.PlanFile != "":
 		result = c.applySaved()
 	case c.splits():
-		result, entered = c.planThenApply(), slices.DeleteFunc(entered, func(s cli.Step) bool { return s == cli.Plan })
+		result = c.planThenApply() // which runs the post-plan hooks itself
+		entered = slices.DeleteFunc(entered, func(s cli.Step) bool { return s == cli.Plan })
 	default:
 		result = c.perform()
 	}
@@ -47,7 +48,8 @@ func (c *call) splits() bool { return c.parsed.Splittable() && len(c.Pod.HooksAt
 // adding a post-plan hook must not change the plan.
 func (c *call) before() (entered []cli.Step, result outcome) {
 	for {
-		if c.parse(); c.parsed.Err != nil {
+		c.parse()
+		if c.parsed.Err != nil {
 			return entered, c.fail(c.parsed.Err)
 		}
 		c.inspectSaved()
@@ -108,23 +110,29 @@ func (c *call) runPost(specs []hook.Spec, step cli.Step, ofStep outcome, plan *s
 		if result.ok {
 			event.Outcome = string(hook.OnSuccess)
 		}
-		var err error
-		if plan != nil {
-			if event.Plan, event.PlanJSON, err = c.show(plan); !result.ok {
-				err = nil // it has nothing left to approve, and may have something to clean up
-			}
-		}
-		if err == nil {
-			err = c.hooks.Run(c.postContext(spec, step), spec, event)
-		} else if spec.RunOn == hook.Always {
-			event.Outcome = string(hook.OnFailed)
-			err = errors.Join(err, c.hooks.Run(c.postContext(spec, step), spec, event))
-		}
+		err := c.runShowing(c.postContext(spec, step), spec, event, plan)
 		if ofHook := c.judgeHook(spec, event.Point, err); result.ok && !ofHook.ok {
 			result = ofHook
 		}
 	}
 	return result
+}
+
+// runShowing runs a post hook with the plan, if there is one. A hook that was to approve a plan fails if it
+// can't be shown it. After a failure there is nothing left to approve, and there may be something to clean up.
+func (c *call) runShowing(ctx context.Context, spec hook.Spec, event hooks.Event, plan *shownPlan) error {
+	var unseen error
+	if plan != nil {
+		event.Plan, event.PlanJSON, unseen = c.show(plan)
+	}
+	switch {
+	case unseen == nil || event.Outcome == string(hook.OnFailed):
+		return c.hooks.Run(ctx, spec, event)
+	case spec.RunOn == hook.Always:
+		event.Outcome = string(hook.OnFailed)
+		return errors.Join(unseen, c.hooks.Run(ctx, spec, event))
+	}
+	return unseen
 }
 
 // postContext says whether an interruption ends a post hook. One that cleans up, or that records what an

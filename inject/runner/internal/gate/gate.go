@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,13 +14,11 @@ import (
 	"testing/fstest"
 
 	"github.com/tfgate/tfgate/inject/internal/cli"
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/runner/internal/environ"
 	"github.com/tfgate/tfgate/inject/runner/internal/planfile"
-	"github.com/tfgate/tfgate/inject/runner/internal/scratch"
 	"github.com/tfgate/tfgate/policy"
 )
-
-const lockFile = ".terraform.lock.hcl"
 
 // A Gate is the policy of one pod.
 type Gate struct {
@@ -35,9 +32,9 @@ type Gate struct {
 type Subject struct {
 	Call   cli.Call
 	Engine string
-	// Dir is absolute, after -chdir.
-	Dir string
-	Env environ.Env
+	// Dir is after -chdir, and DataDir is where init installs for it. Both are absolute.
+	Dir, DataDir string
+	Env          environ.Env
 	// Piped holds the content of the -var-file arguments that were pipes, by their absolute paths.
 	Piped map[string][]byte
 	// Plan, if set, is checked in place of the files in Dir.
@@ -48,7 +45,7 @@ type Subject struct {
 func (g Gate) Check(ctx context.Context, s Subject) (policy.Result, error) {
 	module := policy.Module{
 		FS: os.DirFS("/"), Dir: inFS(s.Dir), Engine: policy.Engine(s.Engine), Whole: true, Mounts: g.Mounts,
-		Installed: inFS(s.resolve(cmp.Or(s.Env.Get("TF_DATA_DIR"), ".terraform"))),
+		Installed: inFS(s.DataDir),
 		// A call that builds nothing is treated like a destroy, which it may well be leading up to.
 		Destroy: s.Call.Destroy || !slices.Contains([]string{"plan", "apply", "test"}, s.Call.Subcommand),
 	}
@@ -109,63 +106,14 @@ func hasConfiguration(module policy.Module) bool {
 // checkLockFile is for a folder with no configuration. The CLI refuses to plan there by itself, but it
 // can destroy what is in the state, with the providers that init has locked.
 func (g Gate) checkLockFile(module policy.Module) (result policy.Result) {
-	text, _ := fs.ReadFile(module.FS, filepath.Join(module.Dir, lockFile)) // with none, no provider can start
+	text, _ := fs.ReadFile(module.FS, filepath.Join(module.Dir, lockfile.Name)) // with none, no provider can start
 	for _, match := range regexp.MustCompile(`(?m)^\s*provider\s+"([^"]+)"`).FindAllSubmatch(text, -1) {
 		if address := string(match[1]); !g.Policy.AllowsProvider(address) {
 			result.Findings = append(result.Findings, policy.Finding{
-				Rule: "allowed-providers", Severity: policy.Deny, File: lockFile,
+				Rule: "allowed-providers", Severity: policy.Deny, File: lockfile.Name,
 				Message: fmt.Sprintf("provider %q is not allowed", address), Remedy: "ask the platform team for an exception",
 			})
 		}
 	}
 	return result
-}
-
-// Report prints denials in full and returns an error for them. Warnings, most of which admission has
-// given already, get one line, once in a pod.
-func (g Gate) Report(w io.Writer, result policy.Result) error {
-	var denials, warnings []policy.Finding
-	for _, finding := range result.Findings {
-		if finding.Severity == policy.Deny {
-			denials = append(denials, finding)
-		} else {
-			warnings = append(warnings, finding)
-		}
-	}
-	if len(denials) == 0 {
-		g.warn(w, warnings)
-		return nil
-	}
-	_ = policy.Write(w, "text", denials) // the error below carries the first
-	more := ""
-	if len(denials) > 1 {
-		more = fmt.Sprintf(", and %d more", len(denials)-1)
-	}
-	return fmt.Errorf("policy %q denies this run: %s%s", g.Policy.Name(), denials[0], more)
-}
-
-func (g Gate) warn(w io.Writer, warnings []policy.Finding) {
-	if len(warnings) == 0 {
-		return
-	}
-	count := map[string]int{}
-	for _, finding := range warnings {
-		count[finding.Rule]++
-	}
-	var rules []string
-	for _, finding := range warnings {
-		if n := count[finding.Rule]; n > 0 {
-			text := strings.TrimSuffix(finding.Rule+" at "+finding.Place(), " at ")
-			if n > 1 {
-				text += fmt.Sprintf(" and %d more", n-1)
-			}
-			rules, count[finding.Rule] = append(rules, text), 0
-		}
-	}
-	line := fmt.Sprintf("tfgate: policy %q warns: %s; `tfgate check` explains each", g.Policy.Name(), strings.Join(rules, ", "))
-	said := scratch.Ledger[bool]{Dir: filepath.Join(g.RunDir, "warnings")}
-	if before, _ := said.Get(line); !before {
-		fmt.Fprintln(w, line)
-		_ = said.Update(line, func(said *bool) { *said = true }) // at worst it is said again
-	}
 }

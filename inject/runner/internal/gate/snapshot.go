@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/runner/internal/planfile"
 	"github.com/tfgate/tfgate/policy"
 )
@@ -48,7 +49,7 @@ func useSnapshot(module *policy.Module, s Subject) error {
 	view.saved[path.Join(module.Dir, "terraform.tfvars.json")] = &fstest.MapFile{Data: valuesText, Mode: 0o444}
 	view.saved[path.Join(module.Installed, "modules", "modules.json")] = &fstest.MapFile{Data: manifest, Mode: 0o444}
 	if lock != nil {
-		view.saved[path.Join(module.Dir, lockFile)] = &fstest.MapFile{Data: lock, Mode: 0o444}
+		view.saved[path.Join(module.Dir, lockfile.Name)] = &fstest.MapFile{Data: lock, Mode: 0o444}
 	}
 	module.FS = view
 	module.Destroy = module.Destroy || s.Plan.Destroy

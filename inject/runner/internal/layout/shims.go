@@ -17,19 +17,22 @@ import (
 
 // ShimName returns the engine whose shim a command is, through any links, or "" if it is not a shim.
 func ShimName(command, path string) string {
+	const maxLinks = 40 // as in Linux
 	file, err := proc.LookPath(command, path, "")
-	for links := 0; err == nil && links < 40; links++ {
-		var folder, target string
-		if folder, err = filepath.EvalSymlinks(filepath.Dir(file)); err != nil {
-			break
-		}
-		if target, err = os.Readlink(file); err != nil {
+	if err != nil {
+		return ""
+	}
+	for range maxLinks {
+		folder, folderErr := filepath.EvalSymlinks(filepath.Dir(file))
+		target, linkErr := os.Readlink(file)
+		if folderErr != nil || linkErr != nil {
 			break
 		}
 		if filepath.Base(target) == RunnerName && filepath.Base(filepath.Dir(folder)) == shimsName {
 			return filepath.Base(file)
 		}
-		if file = target; !filepath.IsAbs(target) {
+		file = target
+		if !filepath.IsAbs(target) {
 			file = filepath.Join(folder, target)
 		}
 	}
@@ -40,14 +43,15 @@ func ShimName(command, path string) string {
 func (p *Pod) Engines(path string) map[string]string {
 	found := map[string]string{}
 	for _, name := range engine.Names() {
-		if file := p.real(name, path); file != "" {
+		if file := p.realCLI(name, path); file != "" {
 			found[name], _ = filepath.Abs(file)
 		}
 	}
 	return found
 }
 
-func (p *Pod) real(name, path string) string {
+// realCLI returns the first program of a name on a PATH that is not the runner, or "".
+func (p *Pod) realCLI(name, path string) string {
 	for file := range proc.OnPath(name, path, "") {
 		if !p.isRunner(file) {
 			return file
@@ -81,7 +85,7 @@ func (p *Pod) FindCLI(command, path string, known map[string]string) (string, er
 	}
 	for _, folders := range []string{path, proc.StandardPath} {
 		for _, name := range names {
-			if file := cmp.Or(p.real(name, folders), known[name]); file != "" {
+			if file := cmp.Or(p.realCLI(name, folders), known[name]); file != "" {
 				return file, nil
 			}
 		}
@@ -96,7 +100,7 @@ func (p *Pod) WithShims(env environ.Env) environ.Env {
 	path := cmp.Or(p.WithoutShims(env).Get("PATH"), proc.StandardPath)
 	var shims []string
 	for _, name := range engine.Names() {
-		if p.real(name, path) != "" {
+		if p.realCLI(name, path) != "" {
 			shims = append(shims, filepath.Join(p.BinDir, shimsName, name))
 		}
 	}

@@ -88,3 +88,19 @@ func (p *Pipe) Close() {
 	p.output.Close()
 	<-p.ended
 }
+
+// Redirect returns the file to give a child so that its output goes to w, and a function to call once
+// the child has exited. With a nil w the file is standard.
+func Redirect(w io.Writer, standard *os.File) (*os.File, func(), error) {
+	if w == nil {
+		return standard, func() {}, nil
+	}
+	if file, ok := w.(*os.File); ok {
+		return file, func() {}, nil
+	}
+	pipe, err := NewPipe(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	return pipe.Input, pipe.Close, nil
+}

@@ -7,8 +7,6 @@ package proc
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"sync"
@@ -122,50 +120,6 @@ func Exec(argv []string, env []string, path string) error {
 	return startError(program, syscall.Exec(program, argv, env))
 }
 
-// A StartError says that a program could not be started.
-type StartError struct {
-	Program string
-	Err     error
-	Remedy  string
-}
-
-func (e *StartError) Error() string {
-	text := fmt.Sprintf("can't start %q: %v", e.Program, e.Err)
-	if e.Remedy != "" {
-		text += "; " + e.Remedy
-	}
-	return text
-}
-
-func (e *StartError) Unwrap() error { return e.Err }
-
-func startError(program string, err error) error {
-	e := &StartError{Program: program, Err: err}
-	switch {
-	case errors.Is(err, syscall.ENOEXEC):
-		e.Remedy = "start a script with a #! line, and build a program for this architecture"
-	case errors.Is(err, syscall.EACCES):
-		e.Remedy = "make it executable, with defaultMode: 0555 if it is in a volume"
-	case errors.Is(err, syscall.E2BIG):
-		e.Remedy = "its arguments or variables are too large; pass long values in files"
-	case errors.Is(err, syscall.ENOENT):
-		e.Remedy = "check that it is in this image, with the interpreter that it names"
-	}
-	return e
-}
-
-// StartFailureCode returns the exit code for an error: a shell's 127 or 126 when a program couldn't be
-// started, and otherwise 1.
-func StartFailureCode(err error) int {
-	switch _, ok := errors.AsType[*StartError](err); {
-	case !ok:
-		return 1
-	case errors.Is(err, fs.ErrNotExist):
-		return 127
-	}
-	return 126
-}
-
 // Done is closed when the process has exited.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
@@ -180,8 +134,9 @@ func (p *Process) Wait() int {
 
 // Ending says how the process ended, for a message.
 func (p *Process) Ending() string {
-	if code := p.Wait(); !p.status.Signaled() {
-		return fmt.Sprintf("exited with code %d", code)
+	<-p.done
+	if !p.status.Signaled() {
+		return fmt.Sprintf("exited with code %d", p.status.ExitStatus())
 	}
 	return fmt.Sprintf("was ended by signal %d (%v)", p.status.Signal(), p.status.Signal())
 }
@@ -193,20 +148,4 @@ func (p *Process) Signal(sig syscall.Signal) {
 	if p.reaper.started[p.Pid] == p {
 		_ = syscall.Kill(p.Pid, sig) // it may be exiting
 	}
-}
-
-// Redirect returns the file to give a child so that its output goes to w, and a function to call once
-// the child has exited. With a nil w the file is standard.
-func Redirect(w io.Writer, standard *os.File) (*os.File, func(), error) {
-	if w == nil {
-		return standard, func() {}, nil
-	}
-	if file, ok := w.(*os.File); ok {
-		return file, func() {}, nil
-	}
-	pipe, err := NewPipe(w)
-	if err != nil {
-		return nil, nil, err
-	}
-	return pipe.Input, pipe.Close, nil
 }

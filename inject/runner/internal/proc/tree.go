@@ -71,21 +71,30 @@ const killWait = time.Second
 // EndGroups ends process groups that this process's descendants are in: with SIGTERM, and after grace
 // with SIGKILL. It returns when they are gone.
 func EndGroups(groups []int, grace time.Duration) {
-	if groups = slices.DeleteFunc(slices.Clone(groups), func(g int) bool { return !GroupExists(g) }); len(groups) == 0 {
-		return
-	}
-	// A group that emptied long ago may have lent its number to a stranger.
-	if ours := Descendants(os.Getpid()); len(ours) > 0 {
-		groups = slices.DeleteFunc(groups, func(g int) bool {
-			return !slices.ContainsFunc(ours, func(p Info) bool { return p.Group == g })
-		})
-	} else if _, err := Stat(os.Getpid()); err == nil {
+	groups = ownGroups(groups)
+	if len(groups) == 0 {
 		return
 	}
 	if grace > 0 && signalGroups(groups, grace, syscall.SIGTERM, syscall.SIGCONT) {
 		return
 	}
 	signalGroups(groups, killWait, syscall.SIGKILL)
+}
+
+// ownGroups returns the groups that still have a descendant of this process in them. One that emptied long
+// ago may have lent its number to a stranger.
+func ownGroups(groups []int) []int {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g int) bool { return !GroupExists(g) })
+	if len(groups) == 0 {
+		return nil
+	}
+	if _, err := Stat(os.Getpid()); err != nil { // with no /proc there is no telling
+		return groups
+	}
+	ours := Descendants(os.Getpid())
+	return slices.DeleteFunc(groups, func(g int) bool {
+		return !slices.ContainsFunc(ours, func(p Info) bool { return p.Group == g })
+	})
 }
 
 // signalGroups reports whether the groups emptied in time. Only a parent is told of an exit, so it polls.

@@ -16,7 +16,7 @@ func Drain() {
 	ticker := time.NewTicker(50 * time.Millisecond) // they are not this process's children, so there is nothing to wait on
 	defer ticker.Stop()
 	for round := 0; ; round++ {
-		calls := outermostCalls(proc.Descendants(0))
+		calls := outermostCalls(proc.Descendants(0)) // all in this PID namespace
 		for _, call := range calls {
 			_ = syscall.Kill(call.Pid, syscall.SIGTERM) // a call passes on only the first, and may have just ended
 		}

@@ -38,12 +38,13 @@ type Server struct {
 	status   Status
 }
 
+// A stage is how far a call's connection has come.
 type stage int
 
 const (
-	connected stage = iota
-	joined
-	interrupted
+	connected   stage = iota
+	joined            // it has said hello
+	interrupted       // it has been told to stop
 )
 
 // Status sums up the calls so far.

@@ -104,8 +104,10 @@ func (s *supervisor) finishCalls() {
 	}
 }
 
+// conclude says what went wrong, and returns the container's exit code: the command's, unless it got round a mandatory hook.
 func (s *supervisor) conclude(req Request) int {
-	code, status, hooks := s.command.Wait(), s.calls.Status(), req.Pod.CallHooks()
+	ownCode, status, hooks := s.command.Wait(), s.calls.Status(), req.Pod.CallHooks()
+	code := ownCode
 	const remedy = "call terraform or tofu by name on the container's PATH, or as `" + handoff.Runner + " run -- /path/to/tofu ...`"
 	switch {
 	case status.Calls == 0:
@@ -118,10 +120,10 @@ func (s *supervisor) conclude(req Request) int {
 	case status.Steps == 0 && len(hooks) > 0:
 		fmt.Fprintln(os.Stderr, "tfgate: no init, plan, apply or destroy was intercepted, so no hook ran; if the command ran one, "+remedy)
 	}
+	if ownCode != 0 {
+		status.Failures = slices.Concat(status.Failures, []string{"the container's command " + s.command.Ending()})
+	}
 	if code != 0 {
-		if s.command.Wait() != 0 {
-			status.Failures = slices.Concat(status.Failures, []string{"the container's command " + s.command.Ending()})
-		}
 		req.Log.Write(status.Failures)
 	}
 	return code
