@@ -17,6 +17,12 @@ import (
 const mountsTheStore = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"mounts"},"spec":{"containers":[{"name":"cli","image":"tools:1"}],
 	"volumes":[{"name":"store","csi":{"driver":"store.tfgate.dev","readOnly":true}}]}}`
 
+// failsOnce is a kubectl whose first read gets no answer. %s is the real one.
+const failsOnce = `#!/bin/sh
+if [ "$1" = get ] && mkdir "$HOME/failed" 2>/dev/null; then echo "no answer" >&2; exit 1; fi
+exec '%s' "$@"
+`
+
 // uninstall installs every component, and follows the manual's own commands with no replica up.
 func (s site) uninstall() {
 	s.replica.Stop()
@@ -46,8 +52,10 @@ func (s site) uninstall() {
 		text, _ := os.ReadFile(log.Name())
 		return string(text)
 	}
+	home := s.TempDir()
+	check(s.T, os.WriteFile(filepath.Join(home, "kubectl"), fmt.Appendf(nil, failsOnce, tools.Path(s, "kubectl")), 0o700))
 	cmd := exec.CommandContext(s.Context(), "sh", "-ec", strings.ReplaceAll(script, "dist/install", dir))
-	cmd.Env = []string{"KUBECONFIG=" + s.api.Kubeconfig, "HOME=" + s.TempDir(), "PATH=" + filepath.Dir(tools.Path(s, "kubectl")) + ":" + os.Getenv("PATH")}
+	cmd.Env = []string{"KUBECONFIG=" + s.api.Kubeconfig, "HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH")}
 	cmd.Stdout, cmd.Stderr = log, log
 	check(s.T, cmd.Start())
 	ended := make(chan error, 1)
@@ -59,6 +67,7 @@ func (s site) uninstall() {
 		}
 		return executor()
 	})
+	contains(s, said(), "no answer")
 	s.kubectl("", "-n tfgate-node get daemonset/tfgate-node-store") // the pod can't be removed without it
 	s.kubectl("", "delete pod/mounts")
 	await(s.T, func() error {
