@@ -7,7 +7,10 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
 BENCH ?= admission policy cache broker runner drift
-LONG := test/faults test/internal/release
+# These packages take longest and often wait, so they start first, with one more beside them.
+FIRST := test/faults test/e2e test/integration test/cache
+# CI has no time for these. Naming a package here moves it from make test to make test-long.
+LONG := test/internal/release
 TARGETS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
 .PHONY: help demo test test-long race lint bench dist image push tools
@@ -21,16 +24,16 @@ demo: ## start a local cluster, install tfgate and show it at work
 	@go run ./test/demo
 
 # -count=1, because Go's cache of results does not see the programs and manifests that tests start.
-# The longest packages come first; they often wait, so one more runs than two cores would.
-test: ## run the tests: units, the real CLIs, a real API server and real pods
-	@test/tools/install test
-	go test -count=1 -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/integration ./test/cache \
-		$(filter-out $(addprefix %/,$(LONG)),$(shell go list ./...))
+# -vet=off, because make lint vets. GOGC has the linker and the API servers spend memory to save time.
+GO_TEST := GOGC=400 go test -count=1 -vet=off -timeout 20m
 
-# With these, a run on two cores would come too near to the 15 minutes that CI has.
-test-long: ## run the tests that CI leaves out: faults on a real cluster, and the release
+test: ## run the tests: units, the real CLIs, a real API server, real pods and faults
 	@test/tools/install test
-	go test -count=1 -timeout 20m $(addprefix ./,$(LONG))
+	$(GO_TEST) -p 4 -parallel 4 $(filter-out $(addprefix %/,$(LONG)),$(addprefix ./,$(FIRST)) $(shell go list ./...))
+
+test-long: ## run the tests that CI leaves out: those of the release
+	@test/tools/install test
+	$(GO_TEST) $(addprefix ./,$(LONG))
 
 # Pods are left out, since the image has no C library for the detector.
 race: ## run the tests that need no pods with the race detector, in the programs that they start too
@@ -38,10 +41,9 @@ race: ## run the tests that need no pods with the race detector, in the programs
 	TFGATE_RACE=1 CGO_ENABLED=1 go test -race -count=1 -parallel 8 -timeout 40m -skip TestTwoHundredPlans \
 		./cmd/... ./inject/... ./policy/... ./webhook/... ./test/cache ./test/custom ./test/runner ./test/integration
 
-lint: ## type-check and lint all code
+# The linter compiles every package and its tests, and has go vet's checks among its own.
+lint: ## type-check, vet and lint all code
 	@test/tools/install lint
-	go build ./...
-	go vet ./...
 	GOGC=400 GOMEMLIMIT=4GiB $(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
 
 bench: ## print each ratio beside its target; BENCH=admission|policy|cache|broker|runner|drift picks one

@@ -59,8 +59,7 @@ func TestCustomResourceShowsAndRestoresALiveEdit(t *testing.T) {
 	}
 	drift := func(want int) string {
 		t.Helper()
-		// The binary is the one that went into the image.
-		cmd := exec.Command(filepath.Join(node.Dir, "bin", "tfgate"), "drift", "--kubeconfig", node.Kubeconfig, "-n", tenant.namespace, "hpa/web")
+		cmd := exec.Command(node.Binary(), "drift", "--kubeconfig", node.Kubeconfig, "-n", tenant.namespace, "hpa/web")
 		out, err := cmd.CombinedOutput()
 		if cmd.ProcessState.ExitCode() != want {
 			t.Fatalf("tfgate drift: want exit %d, got %v:\n%s", want, err, out)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os/exec"
-	"path/filepath"
 	"testing"
 )
 
@@ -12,7 +11,7 @@ func TestDoctorOnARealInstall(t *testing.T) {
 	team := newTenant(t, nil)
 	team.module("locals {}")
 	pod := team.start(cachedPod("tofu plan"))
-	out, err := exec.Command(filepath.Join(node.Dir, "bin", "tfgate"), "doctor", "--kubeconfig", node.Kubeconfig, "-n", team.namespace, pod.Name).CombinedOutput()
+	out, err := exec.Command(node.Binary(), "doctor", "--kubeconfig", node.Kubeconfig, "-n", team.namespace, pod.Name).CombinedOutput()
 	if err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}

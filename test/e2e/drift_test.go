@@ -10,7 +10,6 @@ import (
 	"github.com/tfgate/tfgate/test/internal/image"
 	"github.com/tfgate/tfgate/test/internal/kube"
 	"github.com/tfgate/tfgate/test/internal/operators"
-	"github.com/tfgate/tfgate/test/internal/tools"
 )
 
 const guardedApp = `
@@ -42,14 +41,10 @@ const autoscaler = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, 
 // The real controllers write revisions, copy annotations, and scale. None of that is drift, and the guard lets it pass.
 func TestDriftAmongControllers(t *testing.T) {
 	reconfigure(t, platformConfig, append(operators.Components(), "drift-guard")...)
-	binary, err := tools.Build(t.TempDir(), "tfgate")
-	if err != nil {
-		t.Fatal(err)
-	}
 	tenant := newTenant(t, map[string]string{"pod-security.kubernetes.io/enforce": "baseline"})
 	drift := func(code int, want string, args ...string) {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), binary, append([]string{"drift", "--kubeconfig", node.Kubeconfig, "-n", tenant.namespace}, args...)...)
+		cmd := exec.CommandContext(t.Context(), node.Binary(), append([]string{"drift", "--kubeconfig", node.Kubeconfig, "-n", tenant.namespace}, args...)...)
 		cmd.Stdin = strings.NewReader(guardedApp)
 		if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), want) {
 			t.Errorf("tfgate drift %s: %v, want exit %d and %q:\n%s", args, err, code, want, out)

@@ -6,8 +6,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"testing"
 
 	"github.com/tfgate/tfgate/test/internal/cluster"
@@ -32,40 +30,16 @@ mandatory:
 `
 
 func TestMain(m *testing.M) {
-	if err := cluster.Available(); err != nil && os.Getenv("CI") == "" {
-		fmt.Println("left out:", err)
-		return
-	}
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
-
-func run(m *testing.M) (code int, err error) {
-	ctx := context.Background()
-	if err := cluster.Available(); err != nil {
-		return 0, err
-	}
-	if node, err = cluster.Start(ctx); err != nil {
-		return 0, err
-	}
-	defer node.Stop()
-	if err := node.LoadImages(ctx, "tofu", "terraform"); err != nil {
-		return 0, err
-	}
-	if _, err := node.Install(ctx, platformConfig, operators.Components()...); err != nil {
-		return 0, err
-	}
-	if err := operators.InstallCRDs(ctx, node.Client); err != nil {
-		return 0, err
-	}
-	if code = m.Run(); code != 0 {
-		fmt.Print(node.LastWords())
-	}
-	return code, nil
+	cluster.Main(m, func(ctx context.Context, started *cluster.Cluster) error {
+		node = started
+		if err := node.LoadImages(ctx, "tofu", "terraform"); err != nil {
+			return err
+		}
+		if _, err := node.Install(ctx, platformConfig, operators.Components()...); err != nil {
+			return err
+		}
+		return operators.InstallCRDs(ctx, node.Client)
+	})
 }
 
 // reconfigure installs another configuration, and components, for the length of one test that is not parallel.

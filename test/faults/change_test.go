@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,28 +16,41 @@ import (
 	"github.com/tfgate/tfgate/test/internal/kube"
 )
 
+// configuration returns the ConfigMap that the Deployment mounts.
+func configuration(t *testing.T) *corev1.ConfigMap {
+	t.Helper()
+	deployment, err := node.AppsV1().Deployments(kube.Namespace).Get(t.Context(), "tfgate", metav1.GetOptions{})
+	check(t, err)
+	configMap, err := node.CoreV1().ConfigMaps(kube.Namespace).Get(t.Context(), deployment.Spec.Template.Spec.Volumes[0].ConfigMap.Name, metav1.GetOptions{})
+	check(t, err)
+	return configMap
+}
+
 // edit changes the configuration's ConfigMap. No running replica sees that until it is delivered.
 func edit(t *testing.T, pattern, replacement string) {
 	t.Helper()
-	configMaps := node.CoreV1().ConfigMaps(kube.Namespace)
-	configMap, err := configMaps.Get(t.Context(), "tfgate", metav1.GetOptions{})
-	check(t, err)
-	configMap.Data["config.yaml"] = regexp.MustCompile(pattern).ReplaceAllString(configMap.Data["config.yaml"], replacement)
-	_, err = configMaps.Update(t.Context(), configMap, metav1.UpdateOptions{})
+	configMap := configuration(t)
+	replace(configMap, pattern, replacement)
+	_, err := node.CoreV1().ConfigMaps(kube.Namespace).Update(t.Context(), configMap, metav1.UpdateOptions{})
 	check(t, err)
 }
 
-func newEdition(t *testing.T) string {
-	name := fmt.Sprint("edition-", time.Now().UnixMilli())
-	edit(t, `edition-\w+`, name)
-	return name
+func replace(configMap *corev1.ConfigMap, pattern, replacement string) {
+	configMap.Data["config.yaml"] = regexp.MustCompile(pattern).ReplaceAllString(configMap.Data["config.yaml"], replacement)
 }
+
+const anyEdition = `edition-\w+`
+
+func newEdition() string { return fmt.Sprint("edition-", time.Now().UnixMilli()) }
+
+// byAnother counts the pods that a replica would have refused, and another replica admitted.
+const byAnother = `tfgate_admissions_confirmed_total{by="another-replica"}`
 
 // deliver has the kubelet refresh one replica's file, as it does when the pod changes, and otherwise a minute after it last did.
 func deliver(t *testing.T, replica corev1.Pod, valid float64) {
 	t.Helper()
 	await(t, func() error {
-		kubectl(t, "annotate --overwrite pod "+replica.Name, fmt.Sprint("nudge=", time.Now().UnixNano()))
+		check(t, node.Nudge(t.Context(), replica.Name))
 		if metric(t, replica, "tfgate_config_valid") != valid {
 			return errors.New(replica.Name + " has not read the file")
 		}
@@ -80,7 +94,8 @@ func (tr *traffic) badThenGood(first, second corev1.Pod) (crossed bool) {
 	was, err := tr.admit()
 	check(t, err)
 	edit(t, "mandatory:", "mandatroy:")
-	edition := newEdition(t)
+	edition := newEdition()
+	edit(t, anyEdition, edition)
 	deliver(t, second, 0)
 	deliver(t, first, 0)
 	tr.allGet(was)
@@ -91,8 +106,7 @@ func (tr *traffic) badThenGood(first, second corev1.Pod) (crossed bool) {
 	deliver(t, first, 1)
 	for bursts := 0; bursts < 10 && !crossed; bursts++ {
 		tr.burst()
-		crossed = metric(t, first, `tfgate_admissions_confirmed_total{by="earlier-configuration"}`) > 0 &&
-			metric(t, second, `tfgate_admissions_confirmed_total{by="another-replica"}`) > 0
+		crossed = metric(t, first, `tfgate_admissions_confirmed_total{by="earlier-configuration"}`) > 0 && metric(t, second, byAnother) > 0
 	}
 	deliver(t, second, 1)
 	tr.allGet(edition)
@@ -103,11 +117,16 @@ func (tr *traffic) badThenGood(first, second corev1.Pod) (crossed bool) {
 func TestRollingUpgrade(t *testing.T) {
 	const next = "docker.io/library/tfgate-next:v2"
 	tr := startTraffic(t)
-	old := settled(t)
+	old, edition := settled(t), newEdition()
 	check(t, node.Tag(t.Context(), "docker.io/library/"+image.Tag, next))
-	edit(t, `(?m)^image: .*`, "image: "+next)
-	edition := newEdition(t)
-	kubectl(t, "set image deployment/tfgate tfgate="+next)
+	// The release has a ConfigMap of its own, so that the kubelet can't hand it to an old replica.
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: edition}, Data: configuration(t).Data}
+	replace(configMap, `(?m)^image: .*`, "image: "+next)
+	replace(configMap, anyEdition, edition)
+	_, err := node.CoreV1().ConfigMaps(kube.Namespace).Create(t.Context(), configMap, metav1.CreateOptions{})
+	check(t, err)
+
+	tr.crossReleases(old, next, configMap.Name)
 	// Each new replica gets its share of the connections as soon as it is ready, beside an old one.
 	connected := map[string]bool{}
 	await(t, func() error {
@@ -122,8 +141,33 @@ func TestRollingUpgrade(t *testing.T) {
 		}
 		return nil
 	})
-	for _, replica := range settled(t, old...) {
-		t.Logf("%s had %v pods confirmed", replica.Name, metric(t, replica, `tfgate_admissions_confirmed_total{by="another-replica"}`))
-	}
+	settled(t, old...)
 	tr.allGet(edition)
+}
+
+// crossReleases starts the upgrade, and holds it at its first new replica until each release has admitted pods that the other injected.
+func (tr *traffic) crossReleases(old []corev1.Pod, nextImage, nextConfigMap string) {
+	t := tr.T
+	confirmed := func(replicas []corev1.Pod) (sum float64) {
+		for _, replica := range replicas {
+			sum += metric(t, replica, byAnother)
+		}
+		return sum
+	}
+	before := confirmed(old)
+	// Until minReadySeconds have passed, a ready replica gets requests but replaces none.
+	kubectl(t, "patch deployment/tfgate -p", fmt.Sprintf(`{"spec":{"minReadySeconds":500,"template":{"spec":{
+		"containers":[{"name":"tfgate","image":%q}],"volumes":[{"name":"config","configMap":{"name":%q}}]}}}}`, nextImage, nextConfigMap))
+	defer kubectl(t, "patch deployment/tfgate -p", `{"spec":{"minReadySeconds":0}}`)
+	await(t, func() error {
+		upgraded := slices.DeleteFunc(ready(t), func(r corev1.Pod) bool { return r.Spec.Containers[0].Image != nextImage })
+		if len(upgraded) == 0 {
+			return errors.New("no new replica is ready")
+		}
+		tr.burst()
+		if toNew, toOld := confirmed(upgraded), confirmed(old)-before; toNew == 0 || toOld == 0 {
+			return fmt.Errorf("%v pods went from the old release to the new, and %v the other way", toNew, toOld)
+		}
+		return nil
+	})
 }

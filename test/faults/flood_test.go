@@ -167,9 +167,11 @@ func TestFloodOfTheCostliestHCL(t *testing.T) {
 	})
 	t.Logf("%d costly checks decided and %d requests turned away, beside %d ordinary checks; at most %.0f MB seen", decided.Load(), busy.Load(), ordinary.Load(), peak/1e6)
 
-	// Whether one finishes during the flood depends on the machine. Afterwards one must.
+	// Whether one finishes during the flood depends on the machine. Afterwards one must. A replica
+	// requests so little CPU that on a busy machine the API server's work on the traffic would leave it too little.
 	stop()
 	clients.Wait()
+	tr.stop()
 	await(t, func() error {
 		if err := flooder.try("configmaps", module(costly[0]), nil); err == nil || !strings.Contains(err.Error(), "evaluation limit") {
 			return errors.Join(errors.New("the costliest module has no verdict"), err)

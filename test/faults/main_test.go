@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -33,43 +32,15 @@ mandatory:
 `
 
 func TestMain(m *testing.M) {
-	if err := cluster.Available(); err != nil && os.Getenv("CI") == "" {
-		fmt.Println("left out:", err)
-		return
-	}
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
+	cluster.Main(m, func(ctx context.Context, started *cluster.Cluster) error {
+		node = started
+		if err := node.LoadImages(ctx, "tofu"); err != nil {
+			return err
+		}
+		_, err := node.Install(ctx, platformConfig)
+		return err
+	})
 }
-
-func run(m *testing.M) (code int, err error) {
-	ctx := context.Background()
-	if err := cluster.Available(); err != nil {
-		return 0, err
-	}
-	if node, err = cluster.Start(ctx); err != nil {
-		return 0, err
-	}
-	defer node.Stop()
-	if err := node.LoadImages(ctx, "tofu"); err != nil {
-		return 0, err
-	}
-	if _, err := node.Install(ctx, platformConfig); err != nil {
-		return 0, err
-	}
-	if code = m.Run(); code != 0 {
-		fmt.Print(node.LastWords())
-		logs, _ := node.Kubectl(ctx, "", "logs", "-n", kube.Namespace, "-l", replicaLabel, "--prefix", "--tail=-1")
-		lines := slices.DeleteFunc(strings.Split(logs, "\n"), func(line string) bool { return strings.Contains(line, `"msg":"admission"`) })
-		fmt.Println(strings.Join(lines[max(0, len(lines)-40):], "\n"))
-	}
-	return code, nil
-}
-
-const replicaLabel = "app.kubernetes.io/name=tfgate"
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -103,7 +74,7 @@ func ready(t *testing.T) []corev1.Pod {
 func settled(t *testing.T, gone ...corev1.Pod) (replicas []corev1.Pod) {
 	t.Helper()
 	await(t, func() error {
-		list, err := node.CoreV1().Pods(kube.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: replicaLabel})
+		list, err := node.CoreV1().Pods(kube.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: cluster.ReplicaLabel})
 		if err != nil {
 			return err
 		}

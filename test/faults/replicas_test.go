@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/tfgate/tfgate/test/internal/cluster"
 	"github.com/tfgate/tfgate/test/internal/kube"
 )
 
@@ -71,9 +72,9 @@ func TestEveryReplicaDown(t *testing.T) {
 	check(t, err)
 	tr.mayFail.Store(true)
 	gone := settled(t)
-	kubectl(t, "delete pods --grace-period=1 --timeout="+kube.Patience.String()+" -l "+replicaLabel)
+	kubectl(t, "delete pods --grace-period=1 --timeout="+kube.Patience.String()+" -l "+cluster.ReplicaLabel)
 	await(t, func() error {
-		if phases := kubectl(t, "get pods -o jsonpath={..phase} -l "+replicaLabel); phases != "Pending Pending" {
+		if phases := kubectl(t, "get pods -o jsonpath={..phase} -l "+cluster.ReplicaLabel); phases != "Pending Pending" {
 			return errors.New("tfgate's own pods are: " + phases)
 		}
 		return nil
@@ -94,7 +95,7 @@ func TestEveryReplicaDown(t *testing.T) {
 
 func TestAPIServerRestart(t *testing.T) {
 	tr := startTraffic(t)
-	const restarts = "get pods -o jsonpath={..containerID} -l " + replicaLabel
+	const restarts = "get pods -o jsonpath={..containerID} -l " + cluster.ReplicaLabel
 	before := kubectl(t, restarts)
 	tr.mayFail.Store(true)
 	check(t, node.RestartAPIServer())

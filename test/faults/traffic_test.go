@@ -84,6 +84,8 @@ type traffic struct {
 	admitted, refused atomic.Int64
 	// mayFail is set while refusals are expected.
 	mayFail atomic.Bool
+	// stop ends the stream before the test does.
+	stop func()
 }
 
 // startTraffic admits executors until the test ends, which fails if one is refused.
@@ -91,12 +93,17 @@ func startTraffic(t *testing.T) *traffic {
 	t.Helper()
 	settled(t)
 	tr := &traffic{tenant: newTenant(t)}
+	ctx, cancel := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
 	for range 3 {
-		clients.Go(func() { repeat(t.Context(), 75*time.Millisecond, tr.one) })
+		clients.Go(func() { repeat(ctx, 75*time.Millisecond, tr.one) })
+	}
+	tr.stop = func() {
+		cancel()
+		clients.Wait()
 	}
 	t.Cleanup(func() {
-		clients.Wait()
+		tr.stop()
 		t.Logf("%d admitted, %d refused", tr.admitted.Load(), tr.refused.Load())
 	})
 	tr.burst()

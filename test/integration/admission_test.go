@@ -13,6 +13,7 @@ import (
 )
 
 func TestAuthorsSeeErrorsAtApply(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	for _, kind := range kinds {
 		contains(t, tenant.admitted(object(kind, injectMe), "apply --dry-run=server -f -"), `Warning: volume "module": ConfigMap "module" doesn't exist yet`)
@@ -32,6 +33,7 @@ func TestAuthorsSeeErrorsAtApply(t *testing.T) {
 }
 
 func TestExamples(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, map[string]string{"pod-security.kubernetes.io/warn": "restricted"})
 	tenant.refused("main.tf:3:", "", "apply -f manifests/examples/refused/broken-configuration.yaml")
 	tenant.refused("tfgate.dev/hooks[0].when", "", "apply -f manifests/examples/refused/invalid-hook.yaml")
@@ -42,6 +44,7 @@ func TestExamples(t *testing.T) {
 }
 
 func TestOnlyPodsAreMutated(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	for _, kind := range kinds {
 		if out := tenant.admitted(object(kind, injectMe), "create -o json -f -"); strings.Contains(out, "tfgate-init") != (kind == "Pod") {
@@ -88,6 +91,7 @@ spec:
 `
 
 func TestOfflineInjectionIsTheWebhooks(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
 	admit := func(manifest string) (string, corev1.Pod) {
 		out := tenant.admitted(manifest, "create --dry-run=server -o json -f -")
@@ -118,6 +122,7 @@ func TestOfflineInjectionIsTheWebhooks(t *testing.T) {
 }
 
 func TestPodLevelResources(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	for _, resources := range []string{"{limits: {cpu: 2, memory: 2Gi}}", "{requests: {cpu: 1, memory: 1Gi}}"} {
 		contains(t, tenant.admitted(everyVolume+"  resources: "+resources, "create --dry-run=server -o yaml -f -"), "tfgate-cache")
@@ -139,6 +144,7 @@ func TestDryRunsChangeNothing(t *testing.T) {
 }
 
 func TestEphemeralContainers(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(object("Pod", injectMe), "create -f -")
 	const debug = "debug run --profile=restricted --image=opentofu/opentofu -- "

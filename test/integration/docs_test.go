@@ -31,6 +31,7 @@ func (s site) docs() {
 	check(s.T, err)
 	for _, page := range pages {
 		s.Run(page.Path, func(t *testing.T) {
+			t.Parallel()
 			r := newReader(site{t, s.api, s.replica})
 			for _, block := range page.Blocks {
 				if err := r.block(block); err != nil {

@@ -27,6 +27,7 @@ func driftRevision(t tenant) string {
 }
 
 func TestDriftSeesARolloutUndo(t *testing.T) {
+	t.Parallel()
 	for _, apply := range []string{"apply", "apply --server-side"} {
 		tenant := newTenant(t, nil)
 		tenant.admitted(driftDeployment, apply+" -f -")
@@ -44,6 +45,7 @@ func TestDriftSeesARolloutUndo(t *testing.T) {
 var canonicalDeployment = strings.NewReplacer(`"0.5"`, "500m", "1024Mi", "1Gi").Replace(driftDeployment)
 
 func TestDriftSeesAServerSideApplyOverAnotherTool(t *testing.T) {
+	t.Parallel()
 	for _, create := range []string{"apply --server-side --field-manager Terraform", "create --field-manager helm"} {
 		tenant := newTenant(t, nil)
 		tenant.admitted(canonicalDeployment, create+" -f -")
@@ -55,6 +57,7 @@ func TestDriftSeesAServerSideApplyOverAnotherTool(t *testing.T) {
 }
 
 func TestFixDoesNotRollBackToAStaleAnnotation(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "apply -f -")
 	tenant.nextSecond()
@@ -66,6 +69,7 @@ func TestFixDoesNotRollBackToAStaleAnnotation(t *testing.T) {
 }
 
 func TestDriftEndsWhenStringDataIsAppliedAgain(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftSecret, "apply --server-side -f -")
 	tenant.admitted("", "patch secret/db -p", `{"data":{"password":"aHVudGVy"}}`)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestFixTouchesOnlyWhatDrifted(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	manifests := strings.Replace(driftDeployment, "replicas: 2", "replicas: 2\n  strategy: {type: Recreate}", 1) + `---
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}
@@ -46,6 +47,7 @@ func TestFixTouchesOnlyWhatDrifted(t *testing.T) {
 }
 
 func TestFixFailsOnAConcurrentChange(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "apply -f -")
 	tenant.admitted("", "scale deploy/web --replicas 3")
@@ -63,6 +65,7 @@ func TestFixFailsOnAConcurrentChange(t *testing.T) {
 }
 
 func TestFixKeepsARefusalOfASecretToItself(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftSecret, "apply -f -")
 	tenant.admitted("", "patch secret/db -p", `{"data":{"host":null}}`)

@@ -184,6 +184,7 @@ func guardKnowsWhoMadeAnObject(t *testing.T) {
 
 // Under warn-only there is no guard, and the order of the two components makes no difference.
 func TestGuardIsOffUnderWarnOnly(t *testing.T) {
+	t.Parallel()
 	s := site{T: t, api: server}
 	first, last := s.kubectl("", "kustomize", s.overlay("drift-guard", "warn-only")), s.kubectl("", "kustomize", s.overlay("warn-only", "drift-guard"))
 	if diff := cmp.Diff(first, last); diff != "" {

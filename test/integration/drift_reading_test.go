@@ -22,6 +22,7 @@ func answer(w http.ResponseWriter, code int, members string) {
 }
 
 func TestDriftPages(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	var manifests strings.Builder
 	var creating errgroup.Group
@@ -80,6 +81,7 @@ func TestDriftPages(t *testing.T) {
 }
 
 func TestDriftSaysWhatItMayNotRead(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment+"---\n"+object("Pod", injectMe), "apply -f -")
 	tenant.admitted("", "create role reader --verb get,list --resource deployments,pods,hpa")
@@ -122,6 +124,7 @@ func TestDriftWhenDiscoveryFails(t *testing.T) {
 }
 
 func TestDriftWithoutSchemas(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "apply -f -")
 	tenant.admitted("", "patch deploy/web -p", `{"spec":{"template":{"spec":{"containers":[{"name":"log","image":"log:2"},{"name":"web"}]}}}}`)
@@ -136,6 +139,7 @@ func TestDriftWithoutSchemas(t *testing.T) {
 }
 
 func TestDriftRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	for _, c := range []struct{ stdin, args, want string }{
 		{"", "nothing/web", `the server has no kind "nothing"`},

@@ -58,6 +58,7 @@ func TestDriftShowsEachField(t *testing.T) {
 }
 
 func TestDriftRaisesNoFalseAlarm(t *testing.T) {
+	t.Parallel()
 	for _, apply := range []string{"apply", "apply --server-side"} {
 		t.Run(apply, func(t *testing.T) {
 			tenant := newTenant(t, nil)
@@ -85,6 +86,7 @@ func TestDriftRaisesNoFalseAlarm(t *testing.T) {
 }
 
 func TestDriftLeavesReplicasToAnAutoscaler(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "apply -f -")
 	tenant.admitted("", "scale deploy/web --replicas 3")
@@ -95,6 +97,7 @@ func TestDriftLeavesReplicasToAnAutoscaler(t *testing.T) {
 
 // The server records no manager for this one.
 func TestDriftSeesAScaleToZero(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "apply --server-side -f -")
 	tenant.admitted("", "scale deploy/web --replicas 0")
@@ -105,6 +108,7 @@ func TestDriftSeesAScaleToZero(t *testing.T) {
 }
 
 func TestDriftTakesAnApplyOverAnotherToolForAnEdit(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftHPA, "apply --server-side --field-manager Terraform -f -")
 	tenant.admitted(strings.Replace(driftHPA, "maxReplicas: 5", "maxReplicas: 9", 1), "apply -f -")
@@ -125,6 +129,7 @@ func TestDriftTakesAnApplyOverAnotherToolForAnEdit(t *testing.T) {
 
 // Helm 4 applies these, and leaves them out of `helm get manifest`.
 func TestDriftAllowsForAToolsOwnMarks(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(strings.Replace(driftHPA, "metadata: {", "metadata: {labels: {app.kubernetes.io/managed-by: Helm, old: a}, annotations: {meta.helm.sh/release-name: web}, ", 1),
 		"apply --server-side --field-manager helm -f -")
@@ -132,6 +137,7 @@ func TestDriftAllowsForAToolsOwnMarks(t *testing.T) {
 }
 
 func TestDriftPassesOverWhatWasMadeByHand(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "create --field-manager dashboard -f -")
 	tenant.admitted("", "set image deploy/web web=web:2")
@@ -160,6 +166,7 @@ func TestDriftAllowsForMutatingWebhooks(t *testing.T) {
 }
 
 func TestDriftComparesThreeWays(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftDeployment, "apply -f -")
 	tenant.edited("deploy/web", "s/replicas: 2/replicas: 3/; s/image: log:1/image: log:2/")
@@ -181,6 +188,7 @@ func TestDriftComparesThreeWays(t *testing.T) {
 }
 
 func TestDriftWithoutAppliedValues(t *testing.T) {
+	t.Parallel()
 	for _, create := range []string{"apply --server-side", "apply --server-side --field-manager Terraform", "create --field-manager helm", "create --field-manager HashiCorp", "create"} {
 		t.Run(create, func(t *testing.T) {
 			tenant := newTenant(t, nil)
@@ -212,6 +220,7 @@ func TestDriftWithoutAppliedValues(t *testing.T) {
 }
 
 func TestDriftSeesAnApplierThatLostItsOnlyField(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	const one = "{apiVersion: v1, kind: ConfigMap, metadata: {name: one}, data: {k: a}}"
 	tenant.admitted(one, "apply --server-side -f -")
@@ -226,6 +235,7 @@ func TestDriftSeesAnApplierThatLostItsOnlyField(t *testing.T) {
 }
 
 func TestDriftWhenTheAnnotationIsRewritten(t *testing.T) {
+	t.Parallel()
 	const edited = "spec.replicas: edited by %s: live 3 (what was applied is not known without -f)"
 	three := strings.NewReplacer("replicas: 2", "replicas: 3")
 	for name, c := range map[string]struct {
@@ -255,6 +265,7 @@ func TestDriftWhenTheAnnotationIsRewritten(t *testing.T) {
 }
 
 func TestDriftInAnOlderAPIVersion(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	tenant.admitted(driftHPAv1, "apply -f -")
 	tenant.drifted("", "hpa")
@@ -336,6 +347,7 @@ func TestDriftInCustomResources(t *testing.T) {
 }
 
 func TestDriftIgnoresPaths(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	ignoring := strings.Replace(driftDeployment, "name: web,", `name: web, annotations: {drift.tfgate.dev/ignore: "metadata.labels"},`, 1)
 	tenant.lacks(tenant.admitted(ignoring, "apply -f -"), "Warning")
@@ -350,6 +362,7 @@ func TestDriftIgnoresPaths(t *testing.T) {
 }
 
 func TestDriftPrintsNoSecret(t *testing.T) {
+	t.Parallel()
 	for _, apply := range []string{"apply", "apply --server-side"} {
 		t.Run(apply, func(t *testing.T) {
 			tenant := newTenant(t, nil)
@@ -373,6 +386,7 @@ func TestDriftPrintsNoSecret(t *testing.T) {
 }
 
 func TestDriftKeepsTextAsText(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	long := strings.Repeat("same ", 200)
 	tenant.admitted(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: '1', file: %q}}", long+"old"), "apply -f -")

@@ -23,6 +23,7 @@ import (
 )
 
 func TestImageIsBuiltAndPushed(t *testing.T) {
+	t.Parallel()
 	images := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer images.Close()
 	dist, repository := t.TempDir(), images.Listener.Addr().String()+"/tfgate"

@@ -1,7 +1,7 @@
 // Package integration tests `tfgate serve` and the manifests against a real kube-apiserver and etcd.
 //
-// The tests share one API server and one replica, and run one after another, since several stop the
-// replica or change its configuration.
+// The tests share one API server and one replica. Those that keep to their own namespace call t.Parallel.
+// One that stops the replica, changes its configuration or anything cluster-wide, or reads other namespaces must not.
 package integration
 
 import (

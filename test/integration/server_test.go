@@ -94,6 +94,7 @@ func TestLogsAndMetrics(t *testing.T) {
 }
 
 func TestLeastPrivilege(t *testing.T) {
+	t.Parallel()
 	tenant := newTenant(t, nil)
 	for _, action := range []string{
 		"get secrets", "list secrets", "create secrets", "get secret/tfgate-certs", "list configmaps", "watch configmaps", "update configmaps",

@@ -111,14 +111,6 @@ func (c *Cluster) Stop() {
 	c.closers = nil
 }
 
-// LastWords returns the end of each component's log, since Stop removes them.
-func (c *Cluster) LastWords() string {
-	tail := exec.Command("sh", "-c", "tail -n 15 log/*.log | cut -c1-300")
-	tail.Dir = c.Dir
-	out, _ := tail.CombinedOutput() // whatever it printed is the answer
-	return string(out)
-}
-
 func (c *Cluster) kubeconfig(address, token string) []byte {
 	return fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Config","current-context":"node",
 "clusters":[{"name":"node","cluster":{"server":"https://%s","certificate-authority":%q}}],
@@ -173,6 +165,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 	cmd := exec.Command("bash", "node.sh")
 	cmd.Dir = c.Dir
 	cmd.Env = []string{"PATH=" + filepath.Join(tools.Dir(), "main", "bin") + ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	cmd.Env = append(cmd.Env, "GOGC="+os.Getenv("GOGC")) // for the node's own programs; pods don't inherit it
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C must not cut its cleaning short
 	cmd.Stderr = os.Stderr
 	lifeline, err := cmd.StdinPipe()

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"time"
 
 	evanphx "github.com/evanphx/json-patch/v5"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/tfgate/tfgate/test/internal/image"
@@ -19,11 +20,14 @@ import (
 	"github.com/tfgate/tfgate/test/internal/tools"
 )
 
+// Binary returns the tfgate command that LoadImages put into the image.
+func (c *Cluster) Binary() string { return filepath.Join(c.Dir, "bin", "tfgate") }
+
 // LoadImages builds tfgate's image and loads it, with stand-ins for the stock images of these engines.
 func (c *Cluster) LoadImages(ctx context.Context, engines ...string) error {
 	var group errgroup.Group
 	group.Go(func() error {
-		spec, err := image.Tfgate(filepath.Join(c.Dir, "bin"), runtime.GOARCH)
+		spec, err := image.TfgateForTests(filepath.Dir(c.Binary()))
 		if err != nil {
 			return err
 		}
@@ -99,9 +103,12 @@ func (c *Cluster) configuration(extra string) ([]byte, error) {
 	return yaml.JSONToYAML(merged)
 }
 
+// ReplicaLabel selects the webhook's pods.
+const ReplicaLabel = "app.kubernetes.io/name=tfgate"
+
 // Replicas returns the webhook's pods that are running and not being deleted.
 func (c *Cluster) Replicas(ctx context.Context) ([]corev1.Pod, error) {
-	list, err := c.CoreV1().Pods(kube.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=tfgate"})
+	list, err := c.CoreV1().Pods(kube.Namespace).List(ctx, metav1.ListOptions{LabelSelector: ReplicaLabel})
 	if err != nil {
 		return nil, err
 	}
@@ -132,13 +139,23 @@ func (c *Cluster) reloads(ctx context.Context) (map[string]float64, error) {
 	return counts, err
 }
 
+// Nudge has the kubelet refresh the ConfigMaps of one of tfgate's pods. It does so whenever the pod changes, and otherwise about once a minute.
+func (c *Cluster) Nudge(ctx context.Context, pod string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"nudge":"%d"}}}`, time.Now().UnixNano())
+	_, err := c.CoreV1().Pods(kube.Namespace).Patch(ctx, pod, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
 func (c *Cluster) awaitReload(ctx context.Context, before map[string]float64) error {
-	nudges := 0
 	return kube.Await(ctx, func() error {
-		// The kubelet refreshes a pod's ConfigMaps about once a minute, and whenever the pod changes.
-		nudges++
-		if _, err := c.Kubectl(ctx, "", "annotate", "pods", "--all", "-n", kube.Namespace, "--overwrite", fmt.Sprint("nudge=", nudges)); err != nil {
+		pods, err := c.CoreV1().Pods(kube.Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
 			return err
+		}
+		for _, pod := range pods.Items {
+			if err := c.Nudge(ctx, pod.Name); err != nil {
+				return err
+			}
 		}
 		now, err := c.reloads(ctx)
 		for pod, count := range now {

@@ -10,7 +10,7 @@ NODE_IP=10.244.0.1
 export KUBECONFIG=$STATE/node.kubeconfig HOME=$STATE
 
 await() {
-  for _ in $(seq 1200); do "$@" >/dev/null 2>&1 && return; sleep 0.1; done
+  for _ in $(seq 400); do "$@" >/dev/null 2>&1 && return; sleep 0.4; done # most tries start a kubectl
   echo "gave up waiting for: $*" >&2
   tail -n 5 "$STATE"/log/*.log >&2
   return 1

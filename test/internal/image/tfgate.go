@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"golang.org/x/crypto/x509roots/fallback/bundle"
@@ -24,6 +25,20 @@ func Tfgate(dir, arch string) (Spec, error) {
 	if text, err := build.CombinedOutput(); err != nil {
 		return Spec{}, fmt.Errorf("building tfgate: %w\n%s", err, text)
 	}
+	return product(dir, arch), nil
+}
+
+// TfgateForTests is Tfgate for this machine, from the programs that all tests share.
+func TfgateForTests(dir string) (Spec, error) {
+	for _, command := range []string{"tfgate", "tfgate-runner", "terraform-provider-custom"} {
+		if _, err := tools.Build(dir, command); err != nil {
+			return Spec{}, err
+		}
+	}
+	return product(dir, runtime.GOARCH), nil
+}
+
+func product(dir, arch string) Spec {
 	return Spec{
 		Layers: [][]File{
 			{{Path: "/etc/ssl/certs/ca-certificates.crt", Text: roots()}},
@@ -34,7 +49,7 @@ func Tfgate(dir, arch string) (Spec, error) {
 		Entrypoint: []string{"/tfgate"},
 		User:       "65532:65532",
 		Arch:       arch,
-	}, nil
+	}
 }
 
 // roots returns Mozilla's roots from a pinned module, so that the image trusts nothing that only

@@ -4,13 +4,17 @@ package kube
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -78,12 +82,23 @@ func Await(ctx context.Context, check func() error) error {
 
 // Gated reports whether the API server calls tfgate, and gets its answer.
 func (c *Client) Gated(ctx context.Context) error {
-	const probes = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"probe","annotations":{"tfgate.dev/inject":"true"}},
-		"spec":{"containers":[{"name":"tofu","image":"tofu","command":["tofu","plan"]}]}}
-		{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"probe","labels":{"tfgate.dev/terraform":"true"}},"data":{"main.tf":"{"}}`
-	out, _ := c.Kubectl(ctx, probes, "create", "--dry-run=server", "--validate=false", "-n", "default", "-o", "json", "-f", "-")
-	if !strings.Contains(out, "tfgate-init") || !strings.Contains(out, "main.tf:1") {
-		return fmt.Errorf("tfgate does not answer yet: %s", out)
+	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+	pod, err := c.CoreV1().Pods("default").Create(ctx, &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "probe", Annotations: map[string]string{"tfgate.dev/inject": "true"}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "tofu", Image: "tofu", Command: []string{"tofu", "plan"}}}},
+	}, dryRun)
+	if err != nil {
+		return fmt.Errorf("tfgate does not answer yet: %w", err)
+	}
+	if !slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == "tfgate-init" }) {
+		return errors.New("tfgate does not inject yet")
+	}
+	_, err = c.CoreV1().ConfigMaps("default").Create(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: map[string]string{"tfgate.dev/terraform": "true"}},
+		Data:       map[string]string{"main.tf": "{"},
+	}, dryRun)
+	if err == nil || !strings.Contains(err.Error(), "main.tf:1") {
+		return errors.Join(errors.New("tfgate does not refuse a broken module yet"), err)
 	}
 	return nil
 }

@@ -2,10 +2,7 @@
 package probe
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/tfgate/tfgate/test/internal/registry"
 	"github.com/tfgate/tfgate/test/internal/tools"
@@ -18,11 +15,10 @@ func Archive(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "./test/internal/probe/provider")
-	cmd.Dir, cmd.Env = tools.Root(), append(os.Environ(), "CGO_ENABLED=0")
-	if text, err := cmd.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building the probe: %w\n%s", err, text)
+	built, err := tools.BuildPackage(dir, "./test/internal/probe/provider")
+	if err != nil {
+		return nil, err
 	}
-	program, err := os.ReadFile(filepath.Join(dir, "provider"))
+	program, err := os.ReadFile(built)
 	return registry.Zip(map[string]string{"terraform-provider-" + name + "_v1.0.0": string(program)}), err
 }

@@ -4,9 +4,7 @@ package tools
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -65,18 +63,3 @@ func Path(t testing.TB, name string) string {
 // Plugins returns the unpacked mirror of real providers: HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/BINARY,
 // with registry.terraform.io as the only host.
 func Plugins() string { return filepath.Join(Dir(), "main", "plugins") }
-
-// Build compiles one of the project's commands, such as "tfgate-runner", into dir, and returns its path.
-// With TFGATE_RACE set, it has the race detector.
-func Build(dir, command string) (string, error) {
-	out := filepath.Join(dir, command)
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", out, "./cmd/"+command)
-	cmd.Dir = Root()
-	if cmd.Env = append(os.Environ(), "CGO_ENABLED=0", Brief); os.Getenv("TFGATE_RACE") != "" {
-		cmd.Args, cmd.Env = slices.Insert(cmd.Args, 2, "-race"), append(cmd.Env, "CGO_ENABLED=1")
-	}
-	if text, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", command, err, text)
-	}
-	return out, nil
-}
