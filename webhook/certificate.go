@@ -3,31 +3,42 @@ package webhook
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
+	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/tfgate/tfgate/webhook/internal/reload"
+	"github.com/tfgate/tfgate/webhook/internal/trust"
 )
 
 // A certificateSource keeps the serving certificate: by issuing it, or by following a folder.
 type certificateSource interface {
+	trust.Identity
 	Start(context.Context) error
-	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	Ready(*http.Request) error
 	InStep() bool
-	Roots() *x509.CertPool
 }
 
-// trustReplicas accepts a server whose certificate is from the same CA as this replica's, and for the same name.
-func trustReplicas(source certificateSource) func() *tls.Config {
-	return func() *tls.Config {
-		config := &tls.Config{RootCAs: source.Roots(), MinVersion: tls.VersionTLS12}
-		if own, err := source.GetCertificate(nil); err == nil && len(own.Leaf.DNSNames) > 0 {
-			config.ServerName = own.Leaf.DNSNames[0]
-		}
-		return config
+// servingTLS asks callers for a certificate only if the options name its CA.
+func servingTLS(mgr manager.Manager, self trust.Identity, o Options) (*tls.Config, error) {
+	config := &tls.Config{GetCertificate: self.GetCertificate, MinVersion: tls.VersionTLS12}
+	if o.ClientCA == "" && len(o.ClientNames) == 0 {
+		return config, nil
 	}
+	// A cluster's CA signs for every node and many users, so a CA alone is not enough.
+	if o.ClientCA == "" || len(o.ClientNames) == 0 || slices.Contains(o.ClientNames, "") {
+		return nil, errors.New("checking callers takes both --client-ca, their CA's file, and --client-name, the name in their certificates")
+	}
+	authority, err := reload.NewAuthority(o.ClientCA, o.Log)
+	if err != nil {
+		return nil, err
+	}
+	trust.Callers{Self: self, Roots: authority.Roots, Names: o.ClientNames}.Require(config)
+	return config, mgr.Add(authority)
 }
 
 func observeCertificate(source certificateSource, registry prometheus.Registerer) {

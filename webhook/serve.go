@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -29,6 +30,7 @@ import (
 	"github.com/tfgate/tfgate/webhook/internal/peers"
 	"github.com/tfgate/tfgate/webhook/internal/reload"
 	"github.com/tfgate/tfgate/webhook/internal/server"
+	"github.com/tfgate/tfgate/webhook/internal/trust"
 )
 
 // Options say where the server listens and what it reads.
@@ -41,6 +43,9 @@ type Options struct {
 	Names []string
 	// CertDir, if set, holds tls.crt and tls.key, which something else keeps. The server then touches no Secret and no registration.
 	CertDir string
+	// ClientCA, if set, is a file of CA certificates. A caller then needs a certificate from one of them, for one of ClientNames.
+	ClientCA    string
+	ClientNames []string
 	// ShutdownDelay is how long the server goes on answering after its context ends, at the least.
 	ShutdownDelay time.Duration
 	// The addresses to listen on, as host:port.
@@ -72,6 +77,10 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	if err != nil {
 		return err
 	}
+	serving, err := servingTLS(mgr, certificate, o)
+	if err != nil {
+		return err
+	}
 	keeper.Informers = mgr.GetCache()
 	if keeper.Client, err = client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()}); err != nil {
 		return err
@@ -86,7 +95,10 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 		return err
 	}
 	self, _ := os.Hostname() // without it, the replica asks itself too
-	others := &peers.Peers{Client: keeper.Client, Namespace: o.Namespace, Self: self, Trust: trustReplicas(certificate), Log: o.Log}
+	others := &peers.Peers{
+		Client: keeper.Client, Namespace: o.Namespace, Self: self, Log: o.Log,
+		Trust: func() *tls.Config { return trust.Calling(certificate) },
+	}
 	handlers := &handler.Handlers{
 		Earlier: reloader.Earlier, Peers: others.Ask,
 		Injector: reloader.Injector, Cluster: handler.APICluster{Cached: mgr.GetCache(), Live: keeper.Client, Dynamic: resources, Log: o.Log},
@@ -126,7 +138,7 @@ func Serve(ctx context.Context, cluster *rest.Config, o Options) error {
 	group.Go(func() error { return mgr.Start(background) })
 	group.Go(func() error {
 		defer stop()
-		return routes.Serve(ctx, listener, certificate.GetCertificate)
+		return routes.Serve(ctx, listener, serving)
 	})
 	return group.Wait()
 }

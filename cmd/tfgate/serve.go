@@ -41,6 +41,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("no cluster to serve; run in a pod, or give --kubeconfig: %w", err)
 			}
+			collectLessOften()
 			return webhook.Serve(cmd.Context(), cluster, options)
 		},
 	}
@@ -50,6 +51,8 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&options.Namespace, "namespace", "tfgate-system", "tfgate's own namespace")
 	flags.StringSliceVar(&options.Names, "certificate-name", nil, "a `host` at which API servers reach the webhook (default tfgate.NAMESPACE.svc)")
 	flags.StringVar(&options.CertDir, "cert-dir", "", "a `folder` with tls.crt and tls.key that something else keeps, such as cert-manager")
+	flags.StringVar(&options.ClientCA, "client-ca", "", "a `file` of CA certificates; callers must then show a certificate from one of them")
+	flags.StringSliceVar(&options.ClientNames, "client-name", nil, "a `name` in the API servers' client certificates, for --client-ca")
 	flags.StringVar(&options.Address, "address", ":9443", "where to serve the webhooks")
 	flags.StringVar(&options.HealthAddress, "health-address", ":8081", "where to serve /healthz and /readyz")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where to serve /metrics")

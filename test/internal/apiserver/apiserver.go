@@ -47,8 +47,8 @@ type Server struct {
 // Start brings the API server up and applies the dev overlay. No replica runs yet.
 func Start(ctx context.Context) (*Server, error) { return start(ctx, &Server{}) }
 
-// StartWithServiceAccounts is Start with the admission plugin that mounts tokens, as on a real cluster,
-// where it has the mutating webhook called a second time. Each pod's account must then be made first.
+// StartWithServiceAccounts is Start with the admission plugin that mounts tokens, as on a real cluster.
+// Each pod's account must then be made first.
 func StartWithServiceAccounts(ctx context.Context) (*Server, error) {
 	return start(ctx, &Server{serviceAccounts: true})
 }
@@ -107,6 +107,9 @@ func (s *Server) boot() error {
 	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if s.serviceAccounts {
 		env.ControlPlane.GetAPIServer().Configure().Disable("disable-admission-plugins")
+	}
+	if err := s.identify(env.ControlPlane.GetAPIServer()); err != nil {
+		return err
 	}
 	if _, err := env.Start(); err != nil {
 		return err

@@ -82,7 +82,7 @@ func (s *Server) Ready(*http.Request) error {
 }
 
 // Serve answers on listener until ctx ends and the requests have died down. Requests do not end with ctx.
-func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)) error {
+func (s *Server) Serve(ctx context.Context, listener net.Listener, config *tls.Config) error {
 	server := &http.Server{
 		Handler: http.HandlerFunc(s.route), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelInfo),
 		MaxHeaderBytes: 16 << 10, ReadHeaderTimeout: readTimeout, WriteTimeout: longestTimeout + readTimeout, IdleTimeout: idleTimeout,
@@ -90,7 +90,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate f
 	}
 	defer server.Close()
 	// With HTTP/2 an API server sends all its requests down one connection, to one replica.
-	config := &tls.Config{GetCertificate: certificate, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}
+	config = config.Clone()
+	config.NextProtos = []string{"http/1.1"}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(tlsListener{listener, config, s.log}) }()
 	select {

@@ -93,7 +93,7 @@ func withRig(t *testing.T, test func(rig)) {
 		})
 		go func() {
 			defer close(r.stopped)
-			if err := r.Serve(ctx, r.pipes, func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &pair, nil }); err != nil {
+			if err := r.Serve(ctx, r.pipes, &tls.Config{Certificates: []tls.Certificate{pair}}); err != nil {
 				t.Error(err)
 			}
 		}()
