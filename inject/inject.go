@@ -44,7 +44,7 @@ type Surroundings struct {
 	Namespace string
 	// Now decides which policy exceptions have expired.
 	Now time.Time
-	// ConfigMap returns a ConfigMap of the namespace, or nil if there is none.
+	// ConfigMap returns a ConfigMap of the namespace, or nil if there is none. Several calls may run at once.
 	ConfigMap func(ctx context.Context, name string) (*corev1.ConfigMap, error)
 	// NamespaceLabels returns the labels of any namespace.
 	NamespaceLabels func(ctx context.Context, name string) (map[string]string, error)

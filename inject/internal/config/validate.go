@@ -38,6 +38,7 @@ func (c *Config) complete() problem.List {
 			problems.Errorf(problem.Index("allowedVolumeTypes", i), "%s is not a type of volume; %s", problem.Quote(t), problem.Suggest(t, spec.VolumeTypes))
 		}
 	}
+	c.Annotations = spec.NewReader(c.AllowedVolumeTypes)
 	problems.Add(c.Defaults.Validate("defaults"))
 	for _, profile := range slices.Sorted(maps.Keys(c.Profiles)) {
 		at := problem.Field("profiles", profile)

@@ -52,7 +52,7 @@ type Decision struct {
 
 // Decide works out a pod's injection. With errors among its Problems, it can't be made into a patch.
 func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
-	request, problems := spec.Parse(p.Metadata.Annotations, c.AllowedVolumeTypes)
+	request, problems := c.Annotations.Read(p.Metadata.Annotations)
 	requests := []*spec.Request{&request}
 	if s.Owner != nil {
 		inherited, found := inherit(c, s)

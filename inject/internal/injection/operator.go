@@ -28,7 +28,7 @@ func inherit(c *config.Config, s Scene) (spec.Request, problem.List) {
 		}
 		return spec.Request{}, problems
 	}
-	request, problems := spec.Parse(s.Owner.Annotations, c.AllowedVolumeTypes)
+	request, problems := c.Annotations.Read(s.Owner.Annotations)
 	for _, key := range keys {
 		if key == spec.KeyContainers || key == spec.KeyPhase {
 			problems.Errorf(key, "tfgate tells this from each of %s's pods; remove it", op.Name)

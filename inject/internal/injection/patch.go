@@ -207,7 +207,7 @@ func (c *comparison) initContainers(wanted []corev1.Container) error {
 	for i := range wanted {
 		pointer := "/spec/initContainers/" + strconv.Itoa(place+i)
 		if !strings.HasPrefix(wanted[i].Name, pod.HookPrefix) {
-			c.op("add", pointer, &wanted[i])
+			c.op("add", pointer, c.withoutToken(&wanted[i]))
 			continue
 		}
 		container, err := c.withExecutorContext(wanted[i])

@@ -27,6 +27,9 @@ func sameImage(a, b string) bool {
 
 // sameVolume reports whether a pod's volume is the wanted one, before or after the API server filled in its defaults.
 func sameVolume(have, want *corev1.Volume) bool {
+	if reflect.DeepEqual(have, want) {
+		return true
+	}
 	have, want = have.DeepCopy(), want.DeepCopy()
 	if have.Image != nil && want.Image != nil { // its default depends on the tag, and on admission plugins
 		want.Image.PullPolicy = have.Image.PullPolicy
@@ -36,7 +39,7 @@ func sameVolume(have, want *corev1.Volume) bool {
 	}
 	fillDefaults(&have.VolumeSource)
 	fillDefaults(&want.VolumeSource)
-	return equality.Semantic.DeepEqual(have, want)
+	return reflect.DeepEqual(have, want) || equality.Semantic.DeepEqual(have, want) // the second is slow
 }
 
 func fill[T any](field **T, value T) {

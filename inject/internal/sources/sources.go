@@ -17,22 +17,16 @@ import (
 	"github.com/tfgate/tfgate/policy"
 )
 
-// Each ConfigMap costs a request to the API server, and each module a check.
 const (
-	maxConfigMaps = 32
-	maxChecks     = 128
-	maxSteps      = 1 << 20 // files times mounts, over all containers
+	maxChecks = 128
+	maxSteps  = 1 << 20 // files times mounts, over all containers
 )
-
-// A Get returns a ConfigMap of the pod's namespace, or nil if there is none.
-type Get = func(name string) (*corev1.ConfigMap, error)
 
 // A Check checks one module.
 type Check = func(policy.Module) policy.Result
 
 type scan struct {
 	*injection.Decision
-	get   Get
 	check Check
 
 	volumes    map[string]*corev1.Volume
@@ -55,71 +49,55 @@ type place struct {
 // Scan checks what any container of the pod mounts: one that runs no CLI may copy files for one that does.
 // Each finding's File names the ConfigMap and its key.
 func Scan(d *injection.Decision, get Get, check Check) ([]policy.Finding, problem.List, error) {
-	s := scan{
-		Decision: d, get: get, check: check, volumes: map[string]*corev1.Volume{},
-		read: map[string]contents{}, configMaps: map[string]map[string][]byte{}, seen: map[place]int{},
-	}
+	s := scan{Decision: d, check: check, volumes: map[string]*corev1.Volume{}, read: map[string]contents{}, seen: map[place]int{}}
 	for _, v := range append(d.Volumes(), d.Pod.Spec.Volumes...) {
 		s.volumes[v.Name] = &v
 	}
-	for _, c := range d.Executors {
-		if err := s.container(c, append(d.Mounts(), c.VolumeMounts...)); err != nil {
-			return nil, nil, err
+	containers := slices.Concat(d.Executors, d.Others)
+	mounts := make([][]corev1.VolumeMount, len(containers))
+	for i, c := range containers {
+		if mounts[i] = c.VolumeMounts; i < len(d.Executors) {
+			mounts[i] = append(d.Mounts(), c.VolumeMounts...)
 		}
 	}
-	for _, c := range d.Others {
-		if err := s.container(c, c.VolumeMounts); err != nil {
-			return nil, nil, err
-		}
+	var err error
+	if s.configMaps, err = fetch(s.wanted(slices.Concat(mounts...)), get); err != nil || len(s.configMaps) == 0 {
+		return nil, nil, err
+	}
+	for i, c := range containers {
+		s.container(c, mounts[i])
 	}
 	return s.findings, s.problems, nil
 }
 
-func (s *scan) volume(name string) (contents, error) {
+func (s *scan) volume(name string) contents {
 	c, done := s.read[name]
 	if done || s.volumes[name] == nil {
-		return c, nil
+		return c
 	}
 	parts, only := projections(s.volumes[name])
 	c = contents{files: map[string]file{}, complete: only}
 	for _, part := range parts {
-		if err := s.project(name, part, &c); err != nil {
-			return c, err
+		if part.matters() {
+			s.project(name, part, &c)
 		}
 	}
 	s.read[name] = c
-	return c, nil
+	return c
 }
 
 // project adds one ConfigMap's files to a volume's.
-func (s *scan) project(volume string, part projection, into *contents) error {
-	if !mayHoldSource(part.items) || part.name == "" {
-		return nil
-	}
+func (s *scan) project(volume string, part projection, into *contents) {
 	at := "volume " + problem.Quote(volume)
-	data, fetched := s.configMaps[part.name]
-	if !fetched {
-		if len(s.configMaps) == maxConfigMaps {
-			s.problems.Errorf("volumes", "over the limit of %d ConfigMaps to check; list the items of those that hold no Terraform files", maxConfigMaps)
-			into.complete = false
-			return nil
-		}
-		configMap, err := s.get(part.name)
-		if err != nil {
-			return err
-		}
-		if configMap != nil {
-			data = Files(configMap)
-		}
-		s.configMaps[part.name] = data
-	}
+	data, fetched := s.configMaps[part.name] // those past the limit are not
 	if data == nil {
-		s.problems.Warnf(at, "ConfigMap %s doesn't exist yet, so its files were not checked; they are checked in the pod", problem.Quote(part.name))
-		into.complete = false
-		return nil
+		if into.complete = false; fetched {
+			s.problems.Warnf(at, "ConfigMap %s doesn't exist yet, so its files were not checked; they are checked in the pod", problem.Quote(part.name))
+		}
+		return
 	}
 	if !s.spend(len(data)) {
-		return nil
+		return
 	}
 	if len(part.items) == 0 {
 		for key, content := range data {
@@ -134,7 +112,6 @@ func (s *scan) project(volume string, part projection, into *contents) error {
 			into.complete = false
 		}
 	}
-	return nil
 }
 
 // spend counts work, and reports whether it is within the limit.
@@ -146,28 +123,13 @@ func (s *scan) spend(steps int) bool {
 	return s.steps <= maxSteps
 }
 
-// Files returns a ConfigMap's keys, text and binary alike.
-func Files(configMap *corev1.ConfigMap) map[string][]byte {
-	files := make(map[string][]byte, len(configMap.Data)+len(configMap.BinaryData))
-	for key, text := range configMap.Data {
-		files[key] = []byte(text)
-	}
-	for key, content := range configMap.BinaryData {
-		files[key] = content
-	}
-	return files
-}
-
-func (s *scan) container(c executor.Container, mounts []corev1.VolumeMount) error {
-	t, err := s.mount(c, mounts)
-	if err != nil {
-		return err
-	}
+func (s *scan) container(c executor.Container, mounts []corev1.VolumeMount) {
+	t := s.mount(c, mounts)
 	files := t.contents()
 	for _, dir := range t.dirs() {
 		if s.checks++; s.checks > maxChecks {
 			s.problems.Errorf("volumes", "over the limit of %d mounted folders of Terraform files; mount fewer, or in fewer containers", maxChecks)
-			return nil
+			return
 		}
 		module := policy.Module{Files: files, Dir: relative(dir), Engine: s.engine(), Destroy: s.Destroys, Mounts: s.MountPaths(), MoreVars: true}
 		if call, runsHere := lastCallIn(c.Calls, dir); runsHere && t.whole(dir) {
@@ -178,7 +140,6 @@ func (s *scan) container(c executor.Container, mounts []corev1.VolumeMount) erro
 			s.report(t, dir, finding)
 		}
 	}
-	return nil
 }
 
 // lastCallIn returns the last call that loads the root module in dir.

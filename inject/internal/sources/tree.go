@@ -42,6 +42,8 @@ type projection struct {
 	items []corev1.KeyToPath
 }
 
+func (p projection) matters() bool { return p.name != "" && mayHoldSource(p.items) }
+
 // projections returns the ConfigMaps in a volume, and whether its Terraform files can come from nowhere else.
 func projections(v *corev1.Volume) (parts []projection, only bool) {
 	if v.ConfigMap != nil {
@@ -71,7 +73,7 @@ func mayHoldSource(items []corev1.KeyToPath) bool {
 }
 
 // mount lays out a container's mounts as the runtime does: one that is deeper hides what it covers.
-func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) (tree, error) {
+func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) tree {
 	t := tree{files: map[string]file{}, mounts: map[string]bool{}}
 	variables := cmdline.Expander{Container: c.Container.Container, Budget: &s.budget}
 	mounts = slices.Clone(mounts)
@@ -79,12 +81,9 @@ func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) (tree, e
 		return cmp.Compare(len(spec.CleanPath(a.MountPath)), len(spec.CleanPath(b.MountPath)))
 	})
 	for _, m := range mounts {
-		volume, err := s.volume(m.Name)
-		if err != nil {
-			return t, err
-		}
+		volume := s.volume(m.Name)
 		if !s.spend(len(t.files) + len(volume.files)) {
-			return tree{}, nil
+			return tree{}
 		}
 		at := spec.CleanPath(m.MountPath)
 		maps.DeleteFunc(t.files, func(p string, _ file) bool { return spec.Within(p, at) })
@@ -99,7 +98,7 @@ func (s *scan) mount(c executor.Container, mounts []corev1.VolumeMount) (tree, e
 			}
 		}
 	}
-	return t, nil
+	return t
 }
 
 // subPath returns the part of its volume that a mount shows, if the pod's spec tells.

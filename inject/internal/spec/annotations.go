@@ -32,7 +32,7 @@ const (
 
 const maxAnnotation = 64 << 10
 
-var settable = []string{"inject", "containers", "phase", "volumes", "hooks", "providers", "profile"}
+var settable = [...]string{"inject", "containers", "phase", "volumes", "hooks", "providers", "profile"}
 
 // A Phase is what an executor pod is for. The empty phase is unknown.
 type Phase string
@@ -88,8 +88,7 @@ func Changed(before, after map[string]string) []string {
 	})
 }
 
-// Parse reads a pod's annotations. It returns what it could read even when there are problems.
-func Parse(annotations map[string]string, volumeTypes []string) (Request, problem.List) {
+func parseAll(annotations map[string]string, volumeTypes []string) (Request, problem.List) {
 	var (
 		r        = Request{Origin: FromPod, Path: Prefix}
 		problems problem.List
@@ -147,7 +146,7 @@ func unknownKeyRemedy(key string) string {
 	case LabelTerraform:
 		return "it is a label for ConfigMaps"
 	}
-	remedy := problem.Suggest(strings.TrimPrefix(key, Prefix), settable)
+	remedy := problem.Suggest(strings.TrimPrefix(key, Prefix), settable[:])
 	return strings.Replace(remedy, `mean "`, `mean "`+Prefix, 1)
 }
 

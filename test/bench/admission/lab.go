@@ -56,6 +56,7 @@ type lab struct {
 	direct *http.Client
 	// mounting is the handler benchmark's pod, and cloning the same with no ConfigMap.
 	mounting, cloning *corev1.Pod
+	created           atomic.Int64
 	missed            bool
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -79,9 +80,20 @@ func (l *lab) rows(ctx context.Context, title string, pod *corev1.Pod, each int)
 func (l *lab) create(ctx context.Context, namespace string, pod *corev1.Pod, clients, n int) ([]float64, error) {
 	times := make([]float64, n)
 	return times, inParallel(clients, n, func(i int) error {
+		distinct := l.distinct(pod)
 		start := time.Now()
-		_, err := l.CoreV1().Pods(namespace).Create(ctx, pod, metav1.CreateOptions{})
+		_, err := l.CoreV1().Pods(namespace).Create(ctx, distinct, metav1.CreateOptions{})
 		times[i] = time.Since(start).Seconds() * 1000
 		return err
 	})
+}
+
+// distinct returns a pod with a comment of its own in each annotation. It takes the same patch, but nothing that
+// tfgate might remember of an earlier pod helps with it.
+func (l *lab) distinct(pod *corev1.Pod) *corev1.Pod {
+	copied, comment := *pod, fmt.Sprintf("# %d\n", l.created.Add(1))
+	copied.Annotations = maps.Clone(pod.Annotations)
+	copied.Annotations["tfgate.dev/volumes"] += comment
+	copied.Annotations["tfgate.dev/hooks"] += comment
+	return &copied
 }

@@ -1,10 +1,12 @@
 // Command bench compares the mutating handler with controller-runtime's Defaulter making the same
 // change to the same pod. It prints each ratio beside its target, and fails on a miss.
 //
-// The Defaulter is given the finished values, so it parses no annotation and decides nothing.
+// The Defaulter is given the finished values, so it parses no annotation and decides nothing. Each call's
+// annotations hold a comment of their own, so tfgate remembers none of them.
 package main
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -15,6 +17,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"slices"
+	"strconv"
 	"time"
 
 	evanphx "github.com/evanphx/json-patch/v5"
@@ -143,12 +146,18 @@ func (emptyCluster) NamespaceLabels(context.Context, string) (map[string]string,
 // A cost is that of one call.
 type cost struct{ micros, allocations, bytes float64 }
 
+// measured counts calls, from a number as long as the serial in the pod's annotation.
+var measured int64 = 1e8
+
 func measure(hook *admission.Webhook, req admission.Request) cost {
+	_, serial, _ := bytes.Cut(req.Object.Raw, []byte("# serial "))
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
 	start := time.Now()
 	for range calls {
+		measured++
+		strconv.AppendInt(serial[:0], measured, 10)
 		hook.Handle(context.Background(), req)
 	}
 	elapsed := time.Since(start)

@@ -71,7 +71,7 @@ func (h *Handlers) underAny(ctx context.Context, stage string, req *admission.Re
 		switch answer, err := decide(ctx, req.Object.Raw, h.surroundings(req.Namespace)); {
 		case err != nil || answer.Denied():
 		case stage == Mutating:
-			return admission.Patched("", answer.Patch...)
+			return patched(answer.Patch)
 		default:
 			return admission.Allowed("").WithWarnings(warnings(answer.Findings)...)
 		}

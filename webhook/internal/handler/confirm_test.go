@@ -2,7 +2,6 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -44,14 +43,11 @@ func replica(t *testing.T, edition string) *Handlers {
 }
 
 func (h *Handlers) injected(t *testing.T) string {
-	text, err := json.Marshal(h.Mutate(t.Context(), request("", "Pod", template, "")).Patches)
+	patch, err := evanphx.DecodePatch(h.Mutate(t.Context(), request("", "Pod", template, "")).Patch)
 	if err != nil {
 		t.Fatal(err)
 	}
-	patch, err := evanphx.DecodePatch(text)
-	if err == nil {
-		text, err = patch.Apply([]byte(template))
-	}
+	text, err := patch.Apply([]byte(template))
 	if err != nil {
 		t.Fatal(err)
 	}

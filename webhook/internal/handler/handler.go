@@ -57,7 +57,7 @@ func (h *Handlers) Mutate(ctx context.Context, req admission.Request) admission.
 	if err != nil || answer.Denied() {
 		return h.respond(ctx, &req, answer, err)
 	}
-	return admission.Patched("", answer.Patch...) // the validating stage gives the warnings
+	return patched(answer.Patch) // the validating stage gives the warnings
 }
 
 // Validate checks pods, workloads' templates, labelled ConfigMaps and operators' resources.

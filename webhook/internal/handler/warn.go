@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -24,7 +23,7 @@ func (h *Handlers) Rehearse(ctx context.Context, req admission.Request) admissio
 		return injected
 	}
 	answer, err := h.Injector().Validate(ctx, req.Object.Raw, h.surroundings(req.Namespace))
-	if len(injected.Patches) > 0 {
+	if len(injected.Patch) > 0 {
 		notice := policy.Finding{Severity: policy.Warn, Message: "tfgate only warns here, so this pod gets no volumes, hooks or cache from it"}
 		answer.Findings = append([]policy.Finding{notice}, answer.Findings...)
 	}
@@ -38,12 +37,8 @@ func OnlyWarn(handle admission.HandlerFunc) admission.HandlerFunc {
 		if response.Allowed {
 			return response
 		}
-		reasons := strings.Split(response.Result.Message, "\n  ")
-		if len(reasons) > 1 {
-			reasons = reasons[1:] // the first line only counts them
-		}
 		var findings []policy.Finding
-		for _, reason := range reasons {
+		for _, reason := range reasons(response.Result.Message) {
 			findings = append(findings, policy.Finding{Severity: policy.Warn, Message: "tfgate would refuse this: " + reason})
 		}
 		for _, warning := range response.Warnings {

@@ -18,7 +18,7 @@ func TestOnlyWarnAdmitsWhatCannotBeChecked(t *testing.T) {
 	} {
 		response := OnlyWarn(handle)(t.Context(), request("", "Pod", template, ""))
 		said := strings.Join(response.Warnings, "")
-		if !response.Allowed || response.Patches != nil || said == "" || strings.Contains(said, down.Error()) == (name == "panic") {
+		if !response.Allowed || response.Patch != nil || said == "" || strings.Contains(said, down.Error()) == (name == "panic") {
 			t.Errorf("%s: got %v", name, response)
 		}
 	}

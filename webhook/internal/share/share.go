@@ -24,6 +24,7 @@ const (
 	mostReads = 16
 
 	mostWaiting       = 256
+	mostWaitingReads  = 4 * mostWaiting // a request makes up to four at once
 	mostWaitingCostly = 4
 	// A check that started later would often be cut short, and then none would finish under a flood.
 	longestWaitCostly = 3 * time.Second
@@ -45,7 +46,7 @@ type Pool struct {
 func NewPool() *Pool {
 	return &Pool{
 		cheap: newLane(max(2, min(4, runtime.GOMAXPROCS(0)-1)), mostWaiting), costly: newLane(1, mostWaitingCostly),
-		reads: newLane(mostReads, mostWaiting), held: map[string]int{},
+		reads: newLane(mostReads, mostWaitingReads), held: map[string]int{},
 	}
 }
 
@@ -73,7 +74,7 @@ func (p *Pool) Open(ctx context.Context, namespace string) (_ context.Context, r
 	}
 	return policy.WithTurns(context.WithValue(ctx, shareKey{}, s), turn), func() {
 		s.refuse(nil)
-		s.resize(0)
+		s.grow(-s.used)
 	}
 }
 
@@ -85,11 +86,11 @@ func (s *share) enter(ctx context.Context, l *lane) (leave func()) {
 	return l.leave
 }
 
-// resize reports whether there is room. It never waits, since requests that each hold a part would wait for one another.
-func (s *share) resize(used int) bool {
-	if more := max(used, allowance) - max(s.used, allowance); more != 0 {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+// grow reports whether there is room. It never waits, since requests that each hold a part would wait for one another.
+func (s *share) grow(bytes int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if more := max(s.used+bytes, allowance) - max(s.used, allowance); more != 0 {
 		if s.total+more > mostHeld || s.held[s.namespace]+more > MostPerNamespace {
 			return false
 		}
@@ -98,13 +99,13 @@ func (s *share) resize(used int) bool {
 			delete(s.held, s.namespace)
 		}
 	}
-	s.used = used
+	s.used += bytes
 	return true
 }
 
 // Hold counts bytes against the request until it ends.
 func Hold(ctx context.Context, bytes int) error {
-	if s, ok := ctx.Value(shareKey{}).(*share); ok && !s.resize(s.used+bytes) {
+	if s, ok := ctx.Value(shareKey{}).(*share); ok && !s.grow(bytes) {
 		s.refuse(ErrBusy)
 		return ErrBusy
 	}
