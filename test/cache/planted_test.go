@@ -147,6 +147,10 @@ func TestInitIsNotLedToWriteTheAuthorsFiles(t *testing.T) {
 			w.Errorf("init wrote through a link: %v", written)
 		}
 		m.run("init") // with its own manifest
+
+		m = p.module(calling, "TF_DATA_DIR=~/data")
+		m.run("init")
+		m.run("init")
 	})
 }
 
@@ -214,6 +218,17 @@ func TestLinksToTheStoreNeedNoComparison(t *testing.T) {
 		w.must(os.Symlink(filepath.Join(filepath.Dir(p.runner), "../store/v1/packages", w.thingPackage(), "files"), path))
 		m.run("validate")
 		m.linked("hashicorp/null/3.3.0")
+	})
+}
+
+func TestALocalProviderRunsInLaterPodsWhereCodeIsBarred(t *testing.T) {
+	each(t, current, func(w *world) {
+		settings := barsCode + "," + localSettings(ownSource, "1.0.0", w.script())
+		p := w.imagePod(settings)
+		m := p.module(files{"main.tf": requiring(ownSource, "1.0.0") + `resource "null_resource" "a" {}`})
+		m.run("init")
+		p.replace(settings)
+		m.run("validate")
 	})
 }
 
