@@ -1,0 +1,128 @@
+package injection
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/tfgate/tfgate/inject/internal/config"
+	"github.com/tfgate/tfgate/inject/internal/executor"
+	"github.com/tfgate/tfgate/inject/internal/handoff"
+	"github.com/tfgate/tfgate/inject/internal/hook"
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/operators"
+	"github.com/tfgate/tfgate/inject/internal/pod"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+)
+
+// imageUser is the user of tfgate's image.
+const imageUser = 65532
+
+func (d *Decision) runnerSettings() ([]byte, error) {
+	settings := handoff.Settings{
+		Version: handoff.Version, Phase: string(d.phase), Hooks: values(d.Settings.Hooks), Policy: d.Policy.Encode(), Mounts: d.MountPaths(),
+	}
+	for _, h := range d.Settings.Hooks {
+		if h.Origin == spec.FromMandatory {
+			settings.Mandatory = append(settings.Mandatory, h.Value.Name)
+		}
+	}
+	settings.Local = values(d.Settings.Local)
+	settings.LongLived = cmp.Or(d.Pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+	settings.EitherEngine = slices.ContainsFunc(d.Executors, func(c executor.Container) bool { return c.StandIn == operators.EitherEngine })
+	if d.Settings.Cache {
+		settings.Cache, settings.Share = new(d.config.Cache.Settings()), d.Settings.Share
+	}
+	return json.Marshal(settings)
+}
+
+// ownContainers returns the init containers that tfgate adds, in order. They go just before the
+// first executor, so that a service mesh's containers have set up the network by then.
+func (d *Decision) ownContainers() ([]corev1.Container, error) {
+	settings, err := d.runnerSettings()
+	if err != nil {
+		return nil, err
+	}
+	first := d.helper(pod.InitContainer, d.config.Resources.Init, spec.BinVolume, handoff.BinDir)
+	first.Command = []string{handoff.ImageRunner, handoff.Install, handoff.BinDir}
+	first.Args = escapeAll(split(string(settings)))
+	containers := append(make([]corev1.Container, 0, 2), first)
+	for _, l := range d.Settings.Local {
+		if l.Value.Image != "" {
+			containers = append(containers, d.copier(l.Value))
+		}
+	}
+	if d.hasSidecar() {
+		sidecar := d.helper(pod.CacheContainer, d.config.Resources.Cache, spec.StoreVolume, handoff.StoreDir)
+		sidecar.Command = []string{handoff.ImageTfgate}
+		sidecar.Args = escapeAll(d.config.Cache.SidecarArgs(handoff.StoreDir))
+		sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+		sidecar.Env = []corev1.EnvVar{{Name: "POD_UID", ValueFrom: &corev1.EnvVarSource{
+			FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "metadata.uid"},
+		}}}
+		sidecar.StartupProbe = &corev1.Probe{
+			ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: append([]string{handoff.ImageTfgate}, install.ReadyArgs(handoff.StoreDir)...)}},
+			PeriodSeconds: 1, TimeoutSeconds: 10, FailureThreshold: 60,
+		}
+		containers = append(containers, sidecar)
+	}
+	for _, h := range d.Settings.Hooks {
+		if h.Value.At(hook.PreStart) {
+			containers = append(containers, d.preStart(h.Value))
+		}
+	}
+	return containers, nil
+}
+
+func (d *Decision) hasSidecar() bool {
+	return d.Settings.Cache && d.config.Cache.Store != install.NodeStore
+}
+
+// helper returns a container of tfgate's image that passes Pod Security's restricted level by itself.
+func (d *Decision) helper(name string, resources config.Quantities, volume, mountPath string) corev1.Container {
+	security := &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		ReadOnlyRootFilesystem:   new(true),
+		RunAsNonRoot:             new(true),
+		SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
+	// No UID is fixed, since some clusters assign them, unless the pod's would be root.
+	if inherited := d.Pod.Spec.SecurityContext; inherited != nil {
+		if inherited.RunAsUser != nil && *inherited.RunAsUser == 0 {
+			security.RunAsUser = new(int64(imageUser))
+		}
+		if inherited.SeccompProfile != nil && inherited.SeccompProfile.Type == corev1.SeccompProfileTypeLocalhost {
+			security.SeccompProfile = nil
+		}
+	}
+	return corev1.Container{
+		Name:                     name,
+		Image:                    d.config.Image,
+		ImagePullPolicy:          d.config.ImagePullPolicy,
+		Resources:                d.fit(resources),
+		SecurityContext:          security,
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+		VolumeMounts:             []corev1.VolumeMount{{Name: volume, MountPath: mountPath}},
+	}
+}
+
+// fit keeps a container within the pod's own resources, where it has some. The API server refuses a
+// limit above the pod's, and requests that add up to more than the pod's, so the container shares those.
+func (d *Decision) fit(q config.Quantities) corev1.ResourceRequirements {
+	resources, ofPod := corev1.ResourceRequirements{Requests: q.Requests, Limits: q.Limits}, d.Pod.Spec.Resources
+	if ofPod == nil {
+		return resources
+	}
+	resources = *resources.DeepCopy()
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		resources.Requests[name] = resource.Quantity{Format: resource.DecimalSI}
+		if most, ok := ofPod.Limits[name]; ok && most.Cmp(resources.Limits[name]) < 0 {
+			resources.Limits[name] = most
+		}
+	}
+	return resources
+}

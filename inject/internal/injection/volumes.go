@@ -1,0 +1,79 @@
+package injection
+
+import (
+	"path"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tfgate/tfgate/inject/internal/handoff"
+	"github.com/tfgate/tfgate/inject/internal/install"
+	"github.com/tfgate/tfgate/inject/internal/operators"
+	"github.com/tfgate/tfgate/inject/internal/spec"
+)
+
+// ownMounts are tfgate's volumes as executors see them. The store comes last, being optional.
+var ownMounts = []corev1.VolumeMount{
+	{Name: spec.BinVolume, MountPath: handoff.BinDir, ReadOnly: true},
+	{Name: spec.RunVolume, MountPath: handoff.RunDir},
+	{Name: spec.StoreVolume, MountPath: handoff.StoreDir, ReadOnly: true},
+}
+
+func isOwnMount(m corev1.VolumeMount) bool {
+	return hasMount(ownMounts, m) || m.Name == spec.BinVolume && (sameMount(m, standIn("terraform")) || sameMount(m, standIn("tofu")))
+}
+
+// standIn puts the runner first on the usual PATH under an engine's name, for a container whose command can't be wrapped.
+func standIn(name string) corev1.VolumeMount {
+	if name == operators.EitherEngine {
+		name = "terraform"
+	}
+	return corev1.VolumeMount{Name: spec.BinVolume, MountPath: handoff.StandInDir + "/" + name, SubPath: path.Base(handoff.Runner), ReadOnly: true}
+}
+
+func (d *Decision) ownVolumes() []corev1.Volume {
+	scratch := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	volumes := []corev1.Volume{{Name: spec.BinVolume, VolumeSource: scratch}, {Name: spec.RunVolume, VolumeSource: scratch}}
+	if !d.Settings.Cache {
+		return volumes
+	}
+	store := scratch
+	switch cache := &d.config.Cache; {
+	case cache.Store == install.NodeStore:
+		store = corev1.VolumeSource{CSI: &corev1.CSIVolumeSource{Driver: install.CSIDriver, ReadOnly: new(true)}}
+	case cache.ClaimName != "":
+		store = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: cache.ClaimName}}
+	}
+	return append(volumes, corev1.Volume{Name: spec.StoreVolume, VolumeSource: store})
+}
+
+// Volumes returns the volumes that the settings add, without tfgate's own.
+func (d *Decision) Volumes() []corev1.Volume { return values(d.Settings.Volumes) }
+
+// Mounts returns the mounts that the settings add to each executor, without tfgate's own.
+func (d *Decision) Mounts() []corev1.VolumeMount { return values(d.Settings.Mounts) }
+
+func values[T any](items []spec.Item[T]) []T {
+	out := make([]T, len(items))
+	for i, item := range items {
+		out[i] = *item.Value
+	}
+	return out
+}
+
+func (d *Decision) executorMounts() []corev1.VolumeMount {
+	if d.Settings.Cache {
+		return append(d.Mounts(), ownMounts...)
+	}
+	return append(d.Mounts(), ownMounts[:2]...)
+}
+
+// MountPaths returns where the settings' volumes are mounted.
+func (d *Decision) MountPaths() []string { return mountPaths(d.Settings.Mounts) }
+
+func mountPaths(mounts []spec.Item[corev1.VolumeMount]) []string {
+	var paths []string
+	for _, m := range mounts {
+		paths = append(paths, spec.CleanPath(m.Value.MountPath))
+	}
+	return paths
+}
