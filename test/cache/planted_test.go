@@ -20,11 +20,15 @@ const (
 	plantedText = "#!/bin/sh\n: > \"$HOME/ran\"\n"
 )
 
-func nullFiles() files {
-	return files{"main.tf": requiring("hashicorp/null", "3.3.0") + `resource "null_resource" "a" {}`}
+// publishNull publishes acme/null, which runs like the real provider but costs nothing to install, and returns a module that uses it.
+func (w *world) publishNull() files {
+	text, err := os.ReadFile(w.script())
+	w.must(err)
+	w.upstream.Publish("acme/null", "3.3.0", registry.Zip(map[string]string{"terraform-provider-null_v3.3.0": string(text)}))
+	return files{"main.tf": requiring("acme/null", "3.3.0") + `resource "null_resource" "a" {}`}
 }
 
-func (w *world) nullPackage() string { return w.host + "/hashicorp/null/3.3.0/" + registry.Platform }
+func (w *world) nullPackage() string { return w.host + "/acme/null/3.3.0/" + registry.Platform }
 
 func (w *world) thingPackage() string { return w.host + "/acme/thing/2.0.0/" + registry.Platform }
 
@@ -66,6 +70,7 @@ func TestAPlantedProgramNeverRuns(t *testing.T) {
 	each(t, current, func(w *world) {
 		usesThing := thing("2.0.0").with("use.tf", `resource "thing_a" "a" {}`)
 		installed := ".terraform/providers/" + w.thingPackage()
+		barred, baseline := w.bare(w.TempDir(), barsCode), w.bare(w.TempDir(), `"policy":{"version":1,"name":"baseline"}`)
 		for _, test := range []struct {
 			name    string
 			plant   func(*module)
@@ -101,7 +106,7 @@ func TestAPlantedProgramNeverRuns(t *testing.T) {
 			}, `would run "terraform-provisioner-local-exec"`},
 		} {
 			w.Log(test.name)
-			m := w.bare(w.TempDir(), barsCode).module(usesThing)
+			m := barred.module(usesThing)
 			test.plant(m)
 			m.fail("validate").has(denial, test.refusal)
 			m.try("init")
@@ -109,7 +114,7 @@ func TestAPlantedProgramNeverRuns(t *testing.T) {
 				w.Errorf("%s ran", test.name)
 			}
 
-			control := w.bare(w.TempDir(), `"policy":{"version":1,"name":"baseline"}`).module(usesThing)
+			control := baseline.module(usesThing)
 			test.plant(control)
 			if control.fail("validate"); !control.ran() {
 				control.run("init")
@@ -159,7 +164,7 @@ func TestInitFromAModuleBringsNoProgram(t *testing.T) {
 		source := w.plain(thing("2.0.0").with("use.tf", `resource "thing_a" "a" {}`))
 		source.plant("data/providers/" + w.thingPackage() + "/terraform-provider-thing")
 		m := w.bare(w.TempDir(), barsCode).module(nil, "TF_DATA_DIR=data")
-		m.fail("init", "-from-module="+source.dir)
+		m.try("init", "-from-module="+source.dir)
 		m.add(files{lockName: w.plantedLock()})
 		if m.fail("validate").has(denial); m.ran() {
 			w.Error("the planted program ran")
@@ -170,7 +175,7 @@ func TestInitFromAModuleBringsNoProgram(t *testing.T) {
 func TestWhatInitInstalledRunsWhereCodeIsBarred(t *testing.T) {
 	each(t, current, func(w *world) {
 		first := w.bare(w.TempDir(), barsCode)
-		m := first.module(nullFiles())
+		m := first.module(w.publishNull())
 		m.run("init")
 		m.run("plan", "-out=p")
 		w.downloads(1)
@@ -192,22 +197,31 @@ func TestWhatInitInstalledRunsWhereCodeIsBarred(t *testing.T) {
 	})
 }
 
+func TestLinksToAPluginCacheRunInLaterPods(t *testing.T) {
+	each(t, current, func(w *world) {
+		m := w.bare(w.TempDir(), barsCode).module(w.publishNull().with("~/cache/keep", ""), "TF_PLUGIN_CACHE_DIR=~/cache")
+		m.run("init")
+		m.in(w.bare(w.TempDir(), barsCode)).run("validate")
+		w.downloads(1)
+	})
+}
+
 func TestLinksToTheStoreNeedNoComparison(t *testing.T) {
 	each(t, current, func(w *world) {
 		p := w.bare(w.TempDir(), barsCode+`,"cache":{}`)
 		p.startSidecar(config{})
-		m := p.module(nullFiles())
+		m := p.module(w.publishNull())
 		m.run("init").smooth()
 		run := filepath.Join(filepath.Dir(p.runner), "../run")
 		w.must(os.RemoveAll(run)) // as in a new pod
 		w.must(os.Mkdir(run, 0o777))
-		w.upstream.Withdraw("hashicorp/null", "3.3.0")
+		w.upstream.Withdraw("acme/null", "3.3.0")
 		m.run("validate")
 
 		// A copy is compared with the store's package.
 		path := filepath.Join(m.dir, ".terraform/providers", w.nullPackage())
 		w.must(os.Remove(path))
-		w.must(exec.Command("cp", "-R", filepath.Join(p.stored("hashicorp/null", "3.3.0"), "files"), path).Run())
+		w.must(exec.Command("cp", "-R", filepath.Join(p.stored("acme/null", "3.3.0"), "files"), path).Run())
 		m.run("validate")
 		w.downloads(1)
 
@@ -217,7 +231,7 @@ func TestLinksToTheStoreNeedNoComparison(t *testing.T) {
 		w.must(os.RemoveAll(path))
 		w.must(os.Symlink(filepath.Join(filepath.Dir(p.runner), "../store/v1/packages", w.thingPackage(), "files"), path))
 		m.run("validate")
-		m.linked("hashicorp/null/3.3.0")
+		m.linked("acme/null/3.3.0")
 	})
 }
 
@@ -238,7 +252,8 @@ func TestAProviderThatOnlyTheStateNamesMustBeAllowed(t *testing.T) {
 			"name":"a","provider":"provider[\"%s/acme/thing\"]","instances":[{"schema_version":0,"attributes":{"id":"a"}}]}]}`, w.host)
 		p := w.bare(w.TempDir(), `"policy":{"version":1,"name":"restricted","restricted":true,"providers":{"allow":["hashicorp/*"]}}`)
 		m := p.module(files{"main.tf": "terraform {}", "terraform.tfstate": state})
-		m.fail("init").has(denial, "acme/thing, which is not among its providers")
+		m.run("init").has("no provider may start", "acme/thing, which is not among its providers")
 		m.fail("plan").has(denial, "acme/thing, which is not among its providers")
+		m.run("state", "rm", "thing_a.a")
 	})
 }

@@ -3,10 +3,13 @@
 package runner
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tfgate/tfgate/test/internal/tools"
@@ -64,6 +67,45 @@ func TestThePolicyFollowsALinkAsTheCLIWill(t *testing.T) {
 	p.write("work/sub/text", runsCode)
 	must(t, os.Symlink("/proc/self/cwd/text", p.path("work/sub/main.tf")))
 	p.denied("main.tf:2:", "tofu", "-chdir=sub", "apply", "-auto-approve")
+}
+
+func TestChdirWorksFromAFolderThatTheUserCannotReach(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, settings{Policy: namedPolicy(t, "baseline", "")})
+	p.script("image/tofu", "true")
+	chmod, err := exec.LookPath("chmod")
+	must(t, errors.Join(err, os.Chmod(filepath.Dir(p.root), 0o755), os.Chmod(p.path("home"), 0o777)))
+	if os.Geteuid() == 0 { // to whom nothing is closed
+		p.user = &syscall.Credential{Uid: 1000, Gid: 1000}
+	}
+	defer os.Chmod(p.path("home/closed"), 0o755) //nolint:errcheck // the cleanup reports it
+	p.run(0, "sh", "-ec", `mkdir -p "$HOME/closed/in"; cd "$HOME/closed/in"; `+chmod+` 0 ..; tofu -chdir="$POD/work" plan`)
+}
+
+func TestInitKeepsTheLinkToAModuleThatItWillNotGet(t *testing.T) {
+	t.Parallel()
+	p := platformPod(t, "[]", "terraform")
+	p.write("module/main.tf", oneResource)
+	p.write("work/main.tf", `module "m" { source = "`+p.path("module")+`" }`)
+	p.run(0, "sh", "-ec", "terraform init; terraform init -get=false")
+	if !p.exists("work/.terraform/modules/m/main.tf") {
+		t.Error("the module is gone")
+	}
+}
+
+func TestFilesThatNoPolicyReadsDoNotRunWhereCodeIsBarred(t *testing.T) {
+	t.Parallel()
+	p := platformPod(t, "[]", "terraform")
+	p.write("work/setup/main.tf", runsCode)
+	p.write("work/a.tftest.hcl", "run \"a\" {\n  module { source = \"./setup\" }\n}\n")
+	p.run(0, "terraform", "init")
+	p.denied("test files can run programs", "terraform", "test")
+	p.denied("query files can run programs", "terraform", "query")
+
+	baseline := newPod(t, settings{Policy: namedPolicy(t, "baseline", "")}, "terraform")
+	if baseline.run(0, "terraform", "-chdir="+p.path("work"), "test"); !baseline.exists("ran") {
+		t.Error("the test's provisioner doesn't run under baseline")
+	}
 }
 
 func TestASavedPlanDoesNotHideTheFoldersKeyProvider(t *testing.T) {

@@ -99,9 +99,17 @@ func (c *call) check(g *gate.Gate, command cli.Call) (policy.Result, error) {
 // inFolder looks at files from where the CLI will, after -chdir. From anywhere else, a link through /proc/self/cwd
 // would show the runner one file and the CLI another. look must not start a process.
 func (c *call) inFolder(look func() error) error {
-	back, err := os.Getwd()
-	if c.parsed.Dir == "" || err != nil || os.Chdir(c.dir) != nil { // the CLI can't go there either
+	if c.parsed.Dir == "" {
 		return look()
 	}
-	return errors.Join(look(), os.Chdir(back))
+	// The way back is not a path, since the image's working directory may be closed to this user, or be below one that is.
+	back, err := os.Open(".")
+	if err != nil {
+		return look()
+	}
+	defer back.Close()
+	if os.Chdir(c.dir) != nil { // the CLI can't go there either
+		return look()
+	}
+	return errors.Join(look(), back.Chdir())
 }

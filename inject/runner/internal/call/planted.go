@@ -45,12 +45,13 @@ func (c *call) homes(pkg provider.Package) []string {
 	return homes
 }
 
-// guardInit runs init, and notes what it installs.
+// guardInit runs init, and notes what it installs. What is wrong afterwards is only reported: the calls that would
+// start a provider look again, and those that unlock or repair a state need an init that succeeded.
 func (c *call) guardInit(run func() outcome) outcome {
 	var begun planted.Init
 	err := c.guarded(func(f planted.Folder) error {
 		return c.inFolder(func() (err error) {
-			begun, err = f.BeforeInit()
+			begun, err = f.BeforeInit(c.parsed.Value("get") == "" || c.parsed.Bool("get"))
 			return err
 		})
 	})
@@ -69,8 +70,12 @@ func (c *call) guardInit(run func() outcome) outcome {
 		}
 		return c.refusePlanted(f) // now, while init's -plugin-dir is known
 	})
-	if err != nil && result.ok {
+	switch {
+	case err == nil || !result.ok:
+	case c.stop.interrupted():
 		return c.fail(err)
+	default:
+		fmt.Fprintln(os.Stderr, "tfgate: init succeeded, but no provider may start:", err)
 	}
 	return result
 }
@@ -80,6 +85,10 @@ func (c *call) guardCall() error {
 	switch {
 	case c.parsed.Subcommand == "get":
 		return c.guarded(func(f planted.Folder) error { return c.inFolder(f.BeforeGet) })
+	case c.parsed.Subcommand == "test" || c.parsed.Subcommand == "query":
+		return c.guarded(func(planted.Folder) error {
+			return fmt.Errorf("%[1]s files can run programs, and no policy reads them; run %[1]s under a policy that allows provisioners and external programs", c.parsed.Subcommand)
+		})
 	case c.parsed.RunsCode():
 		return c.guarded(c.refusePlanted)
 	}

@@ -15,8 +15,12 @@ type Init struct {
 
 // BeforeInit refuses a folder in which init would install the author's files as a provider. It removes
 // only links, which init makes again.
-func (f Folder) BeforeInit() (Init, error) {
-	if err := f.BeforeGet(); err != nil {
+func (f Folder) BeforeInit(getsModules bool) (Init, error) {
+	ready := f.checkLayout
+	if getsModules {
+		ready = f.BeforeGet
+	}
+	if err := ready(); err != nil {
 		return Init{}, err
 	}
 	packages, err := f.packages()
