@@ -118,6 +118,8 @@ func (c *check) path(ctx context.Context, stdin io.Reader, path string) error {
 	case err != nil && path == "-" && hclBlock.Match(text):
 		c.add(ctx, ".", policy.Module{Files: map[string][]byte{stdinName + ".tf": text}, Dir: "."})
 		return nil
+	case err != nil && hclBlock.Match(text):
+		return fmt.Errorf("%w; if it is Terraform's, its name must end in .tf or .tofu, and not start with a dot", err)
 	case err == nil && len(objects) == 0:
 		return fmt.Errorf("%s holds no Kubernetes object", name)
 	}

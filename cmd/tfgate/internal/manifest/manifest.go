@@ -112,8 +112,12 @@ func (d document) values() ([]json.RawMessage, error) {
 	if err != nil { // again in its place, so that the error counts lines from the top of the file
 		_, placed := toJSON(append(bytes.Repeat([]byte("\n"), d.line-1), d.text...))
 		message := strings.TrimPrefix(cmp.Or(placed, err).Error(), "yaml: ")
-		if !strings.HasPrefix(message, "line ") && bytes.Contains(d.text, []byte("Secret")) { // errors of syntax quote nothing; the others may
+		switch {
+		case strings.HasPrefix(message, "line "): // errors of syntax quote nothing; the others may
+		case bytes.Contains(d.text, []byte("Secret")):
 			message = fmt.Sprintf("the document at line %d may hold a Secret, so the reason is not shown; quote each value that starts with *, &, ! or {", d.line)
+		default:
+			message = fmt.Sprintf("the document at line %d: %s", d.line, message)
 		}
 		return nil, errors.New(message)
 	}

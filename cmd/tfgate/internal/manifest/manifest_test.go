@@ -56,6 +56,7 @@ func TestNothingIsDroppedInSilence(t *testing.T) {
 		object + "\n{broken":          "f: not valid YAML or JSON",
 		object + "\n---\n\nkind: Pod": "f:4: not a Kubernetes object: it needs apiVersion and kind",
 		"[" + object + "]":            "put several in a List",
+		"```yaml\nkind: Pod":          "f: not valid YAML or JSON: the document at line 1: ",
 		"just words":                  "not a Kubernetes object",
 		"{apiVersion: v1, kind: Pod}\n{apiVersion: v1, kind: Job}":           "not valid YAML or JSON",
 		"apiVersion: v1\nkind: Pod\n...\napiVersion: v1\nkind: Job\na: b: c": "not valid YAML or JSON",
