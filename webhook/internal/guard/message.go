@@ -36,9 +36,7 @@ func (e *edit) lines(room int) []string {
 	return lines
 }
 
-func (e *edit) title() string { return printable(e.object.Kind + "/" + e.object.Name) }
-
-func printable(text string) string { return policy.Finding{Message: text}.String() }
+func (e *edit) title() string { return policy.Printable(e.object.Kind + "/" + e.object.Name) }
 
 func (e *edit) warnings() []string {
 	if e.lifted {
@@ -60,9 +58,9 @@ func (g *Guard) leaveEvent(ctx context.Context, e *edit, refused bool) {
 		reason, verb = "EditRefused", "tried to edit"
 	}
 	o := &e.object
-	message := fmt.Sprintf("%s %s applied fields: %s", printable(e.user), verb, strings.Join(e.lines(maxEvent), "; "))
+	message := fmt.Sprintf("%s %s applied fields: %s", policy.Printable(e.user), verb, strings.Join(e.lines(maxEvent), "; "))
 	if e.lifted {
-		reason, message = "GuardLifted", printable(e.user)+" removed or weakened the label "+label
+		reason, message = "GuardLifted", policy.Printable(e.user)+" removed or weakened the label "+label
 	}
 	about := corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 	warning := event.Warning(about, o.ResourceVersion+message, reason, message)
