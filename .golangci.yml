@@ -1,6 +1,6 @@
 version: "2"
 run:
-  timeout: 10m
+  timeout: 20m # in CI it gets only the CPU that the tests leave
   allow-parallel-runners: true
 linters:
   default: standard
