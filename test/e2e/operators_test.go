@@ -120,6 +120,7 @@ $cli apply -no-color -auto-approve -input=false tfplan`))
 }
 
 func TestCrossplane(t *testing.T) {
+	t.Parallel()
 	for engine, c := range map[string]struct{ tool, cli string }{"terraform": {"terraform-1.5.7", "terraform"}, "opentofu": {"tofu", "tofu"}} {
 		t.Run(engine, func(t *testing.T) {
 			tenant := operatorTenant(t)

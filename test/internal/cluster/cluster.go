@@ -22,11 +22,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/tfgate/tfgate/test/internal/image"
@@ -52,6 +51,8 @@ type Cluster struct {
 
 	pid     string // of a process in the node's network and mount namespaces
 	closers []func()
+	// layers has the digest of each that Load has sent.
+	layers sync.Map
 	// orders is node.sh's input, and replies its output.
 	orders  io.Writer
 	replies *bufio.Reader
@@ -130,7 +131,7 @@ func (c *Cluster) prepare(token string) error {
 	}
 	var pause bytes.Buffer
 	spec := image.Spec{Layers: [][]image.File{{{Path: "/sleep", From: "/bin/busybox"}}}, Entrypoint: []string{"/sleep", "infinity"}}
-	if err := writeImage(&pause, "node.local/pause:1", spec); err != nil {
+	if _, err := c.writeImage(&pause, "node.local/pause:1", spec); err != nil {
 		return err
 	}
 	for file, content := range map[string][]byte{
@@ -211,34 +212,8 @@ func (c *Cluster) serveRegistry() (err error) {
 	return nil
 }
 
-// Load puts an image on the node.
-func (c *Cluster) Load(ctx context.Context, tag string, spec image.Spec) error {
-	var archive bytes.Buffer
-	if err := writeImage(&archive, tag, spec); err != nil {
-		return err
-	}
-	cmd := c.ctr(ctx, "images", "import", "-")
-	cmd.Stdin = &archive
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("loading %s: %w\n%s", tag, err, out)
-	}
-	return nil
-}
-
 // ctr returns a command for the node's own containerd.
 func (c *Cluster) ctr(ctx context.Context, args ...string) *exec.Cmd {
 	socket := "/proc/" + c.pid + "/root/run/containerd/containerd.sock"
 	return exec.CommandContext(ctx, "ctr", append([]string{"--address", socket, "-n", "k8s.io"}, args...)...)
-}
-
-func writeImage(w io.Writer, tag string, spec image.Spec) error {
-	reference, err := name.NewTag(tag)
-	if err != nil {
-		return err
-	}
-	img, err := spec.Build()
-	if err != nil {
-		return err
-	}
-	return tarball.Write(reference, img, w)
 }
