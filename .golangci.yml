@@ -31,37 +31,37 @@ linters:
             - {pkg: github.com/hashicorp/terraform/, desc: it is under the BUSL}
             - {pkg: github.com/terraform-linters/, desc: its evaluator is under the BUSL}
         policy:
-          files: ["**/policy/*.go", "**/policy/internal/**", "!$test"]
+          files: ["${config-path}/policy/*.go", "${config-path}/policy/internal/**", "!$test"]
           deny:
             - {pkg: k8s.io/, desc: policy knows files and nothing of Kubernetes}
             - {pkg: sigs.k8s.io/, desc: policy knows files and nothing of Kubernetes}
         pod-side:
-          files: ["**/inject/**", "**/cmd/tfgate-runner/**", "!$test"]
+          files: ["${config-path}/inject/**", "${config-path}/cmd/tfgate-runner/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: injection is pure and the runner must stay small}
             - {pkg: sigs.k8s.io/controller-runtime, desc: injection is pure and the runner must stay small}
         pure:
           files:
-            - "**/inject/*.go"
-            - "**/inject/internal/{cli,cmdline,config,decode,executor,injection,operators,pod,problem,spec}/*.go"
+            - "${config-path}/inject/*.go"
+            - "${config-path}/inject/internal/{cli,cmdline,config,decode,executor,injection,operators,pod,problem,spec}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: injection is a function of its arguments}
             - {pkg: net/http, desc: injection is a function of its arguments}
             - {pkg: syscall, desc: injection is a function of its arguments}
         runner:
-          files: ["**/inject/runner/**", "**/cmd/tfgate-runner/**", "!$test"]
+          files: ["${config-path}/inject/runner/**", "${config-path}/cmd/tfgate-runner/**", "!$test"]
           deny:
             - {pkg: os/exec, desc: its wait races with the runner's reaper; use proc.Reaper}
             - {pkg: k8s.io/, desc: the runner starts with every call of the CLI}
             - {pkg: google.golang.org/grpc, desc: the runner starts with every call of the CLI}
             - {pkg: github.com/hashicorp/terraform-plugin-, desc: the runner starts with every call of the CLI}
         layers:
-          files: ["**/policy/**", "**/inject/**", "!$test"]
+          files: ["${config-path}/policy/**", "${config-path}/inject/**", "!$test"]
           deny:
             - {pkg: github.com/tfgate/tfgate/webhook, desc: the webhook calls these packages and not the reverse}
         policy-first:
-          files: ["**/policy/*.go", "**/policy/internal/**"]
+          files: ["${config-path}/policy/*.go", "${config-path}/policy/internal/**"]
           deny:
             - {pkg: github.com/tfgate/tfgate/inject, desc: injection calls the policy and not the reverse}
         one-cel:

@@ -35,15 +35,17 @@ test-long: ## run the tests that CI leaves out: those of the release
 	@test/tools/install test
 	$(GO_TEST) $(addprefix ./,$(LONG))
 
-# Pods are left out, since the image has no C library for the detector.
-race: ## run the tests that need no pods with the race detector, in the programs that they start too
-	@test/tools/install test
-	TFGATE_RACE=1 CGO_ENABLED=1 go test -race -count=1 -parallel 8 -timeout 40m -skip TestTwoHundredPlans \
-		./cmd/... ./inject/... ./policy/... ./webhook/... ./test/cache ./test/custom ./test/runner ./test/integration
+# The detector takes several times the memory, so a flooded replica would pass its limit.
+RACE_TEST := TFGATE_RACE=1 CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout 40m -skip 'TestTwoHundredPlans|TestFloodOfTheCostliestHCL'
 
-# The linter compiles every package and its tests, and has go vet's checks among its own.
-lint: ## type-check, vet and lint all code
+race: ## run the tests with the race detector, in the programs and the webhook's pods that they start too
+	@test/tools/install test
+	$(RACE_TEST) -parallel 4 ./test/faults ./test/integration ./test/cache ./test/custom ./test/runner ./cmd/... ./inject/... ./policy/... ./webhook/...
+
+lint: ## type-check and lint all code
 	@test/tools/install lint
+	go build ./...
+	go vet ./...
 	GOGC=400 GOMEMLIMIT=4GiB $(TFGATE_TOOLS)/main/bin/golangci-lint run ./...
 
 bench: ## print each ratio beside its target; BENCH=admission|policy|cache|broker|runner|drift picks one

@@ -34,6 +34,7 @@ type Spec struct {
 	Entrypoint []string
 	User       string
 	WorkDir    string
+	Env        []string // besides PATH
 	// Arch defaults to this machine's.
 	Arch string
 	// Compress is worth its time only for an image that will cross a network.
@@ -44,7 +45,10 @@ type Spec struct {
 func (s Spec) Build() (v1.Image, error) {
 	img, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: cmp.Or(s.Arch, runtime.GOARCH), RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: s.Entrypoint, User: s.User, WorkingDir: s.WorkDir, Env: []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}},
+		Config: v1.Config{
+			Entrypoint: s.Entrypoint, User: s.User, WorkingDir: s.WorkDir,
+			Env: append([]string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}, s.Env...),
+		},
 	})
 	if err != nil {
 		return nil, err

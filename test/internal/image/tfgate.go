@@ -35,7 +35,11 @@ func TfgateForTests(dir string) (Spec, error) {
 			return Spec{}, err
 		}
 	}
-	return product(dir, runtime.GOARCH), nil
+	spec := product(dir, runtime.GOARCH)
+	if tools.Race() { // or only a server's log would tell
+		spec.Env = []string{"GORACE=halt_on_error=1"}
+	}
+	return spec, nil
 }
 
 func product(dir, arch string) Spec {
