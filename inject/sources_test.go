@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -96,13 +97,14 @@ spec:
 }
 
 func TestConfigMapReads(t *testing.T) {
-	g, reads := newGate(t, nil), 0
+	g := newGate(t, nil)
+	var reads atomic.Int32
 	g.ConfigMap = func(context.Context, string) (*corev1.ConfigMap, error) {
-		reads++
+		reads.Add(1)
 		return configMap("any", map[string]string{}), nil
 	}
 	g.validate(t, mountingPod(t, "configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}", "{name: v, mountPath: /m}", "tofu plan"))
-	if reads != 0 {
+	if reads.Load() != 0 {
 		t.Error("a ConfigMap whose items hold no Terraform file was read")
 	}
 
@@ -111,13 +113,18 @@ func TestConfigMapReads(t *testing.T) {
 		sources = append(sources, fmt.Sprintf("{configMap: {name: c%d}}", i))
 	}
 	many := mountingPod(t, "projected: {sources: ["+strings.Join(sources, ",")+"]}", "{name: v, mountPath: /m}", "tofu plan")
-	if got := report(g.validate(t, many)); reads != 32 || !strings.Contains(got, "deny: volumes: over the limit of 32 ConfigMaps") {
-		t.Errorf("%d reads:\n%s", reads, got)
+	if got := report(g.validate(t, many)); reads.Load() != 32 || !strings.Contains(got, "deny: volumes: over the limit of 32 ConfigMaps") {
+		t.Errorf("%d reads:\n%s", reads.Load(), got)
 	}
 
 	down := errors.New("down")
 	g.ConfigMap = func(context.Context, string) (*corev1.ConfigMap, error) { return nil, down }
 	if _, err := g.Validate(t.Context(), many, g.Surroundings); !errors.Is(err, down) {
 		t.Errorf("a failed read gives %v", err)
+	}
+
+	g.ConfigMap = func(context.Context, string) (*corev1.ConfigMap, error) { panic("hunter2") }
+	if _, err := g.Validate(t.Context(), many, g.Surroundings); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("a read that panics gives %v", err)
 	}
 }

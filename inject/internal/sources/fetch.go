@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -46,6 +47,12 @@ func fetch(names []string, get Get) (map[string]map[string][]byte, error) {
 	found := make([]*corev1.ConfigMap, len(names))
 	for i, name := range names {
 		reads.Go(func() (err error) {
+			// The caller can't recover from a panic in this goroutine. Its text may hold a value, so only its type is given.
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("reading ConfigMap %q: panic (%T); report it as a bug", name, cause)
+				}
+			}()
 			found[i], err = get(name)
 			return err
 		})
@@ -55,7 +62,8 @@ func fetch(names []string, get Get) (map[string]map[string][]byte, error) {
 	}
 	files := make(map[string]map[string][]byte, len(names))
 	for i, name := range names {
-		if files[name] = nil; found[i] != nil {
+		files[name] = nil
+		if found[i] != nil {
 			files[name] = Files(found[i])
 		}
 	}

@@ -56,7 +56,8 @@ func Scan(d *injection.Decision, get Get, check Check) ([]policy.Finding, proble
 	containers := slices.Concat(d.Executors, d.Others)
 	mounts := make([][]corev1.VolumeMount, len(containers))
 	for i, c := range containers {
-		if mounts[i] = c.VolumeMounts; i < len(d.Executors) {
+		mounts[i] = c.VolumeMounts
+		if i < len(d.Executors) {
 			mounts[i] = append(d.Mounts(), c.VolumeMounts...)
 		}
 	}
@@ -91,7 +92,8 @@ func (s *scan) project(volume string, part projection, into *contents) {
 	at := "volume " + problem.Quote(volume)
 	data, fetched := s.configMaps[part.name] // those past the limit are not
 	if data == nil {
-		if into.complete = false; fetched {
+		into.complete = false
+		if fetched {
 			s.problems.Warnf(at, "ConfigMap %s doesn't exist yet, so its files were not checked; they are checked in the pod", problem.Quote(part.name))
 		}
 		return

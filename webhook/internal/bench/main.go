@@ -150,14 +150,17 @@ type cost struct{ micros, allocations, bytes float64 }
 var measured int64 = 1e8
 
 func measure(hook *admission.Webhook, req admission.Request) cost {
-	_, serial, _ := bytes.Cut(req.Object.Raw, []byte("# serial "))
+	_, serial, found := bytes.Cut(req.Object.Raw, []byte("# serial "))
+	if !found {
+		panic("pod.yaml has no serial, so tfgate would be measured on annotations that it remembers")
+	}
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
 	start := time.Now()
 	for range calls {
 		measured++
-		strconv.AppendInt(serial[:0], measured, 10)
+		strconv.AppendInt(serial[:0], measured, 10) // overwrites the digits in the request
 		hook.Handle(context.Background(), req)
 	}
 	elapsed := time.Since(start)

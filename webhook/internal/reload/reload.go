@@ -1,4 +1,4 @@
-// Package reload keeps the configuration, and a certificate that others issue, in step with their files.
+// Package reload keeps the configuration, a certificate that others issue, and the callers' CAs in step with their files.
 package reload
 
 import (
