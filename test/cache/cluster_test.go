@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfgate/tfgate/test/internal/cacherig"
 	"github.com/tfgate/tfgate/test/internal/registry"
@@ -97,7 +98,8 @@ func TestClusterCachesArchiveIsCheckedWhereAMirrorGaveNoHash(t *testing.T) {
 
 func TestPlatformsPrivateRegistry(t *testing.T) {
 	each(t, current, func(w *world) {
-		w.upstream.SetFaults(registry.Faults{Token: "hush-hush"})
+		// It is slower than the runner waits for a host that a run has no use for, and no lock file names it.
+		w.upstream.SetFaults(registry.Faults{Token: "hush-hush", SlowDiscovery: 1500 * time.Millisecond})
 		hosts := []string{"my-own.example.com"}
 		cluster := w.cluster(config{Hosts: hosts}, "TF_TOKEN_my__own_example_com=hush-hush")
 		w.pod(config{Hosts: hosts, ClusterURL: cluster.URL}).module(files{"main.tf": requiring("my-own.example.com/acme/thing", "1.0.0")}).

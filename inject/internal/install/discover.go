@@ -2,9 +2,12 @@ package install
 
 import (
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/tfgate/tfgate/inject/internal/lockfile"
 	"github.com/tfgate/tfgate/inject/internal/provider"
 )
 
@@ -14,20 +17,34 @@ const (
 	ownDiscoveryPatience = 3 * time.Second
 )
 
-// discover learns a host's other services, since standing in for one replaces the discovery of all.
-func (s *session) discover(host string, needed bool) {
-	patience := time.Minute
-	if !needed && !s.req.Settings.Required {
-		patience = sideHostPatience
+// mayNeed reports whether anything suggests that this run takes a provider from a host.
+func (s *session) mayNeed(host string, lock *lockfile.File) bool {
+	there := func(addr provider.Address) bool { return addr.Host == host }
+	if host == s.cli.DefaultHost() || slices.ContainsFunc(slices.Collect(maps.Keys(lock.Entries)), there) {
+		return true
 	}
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	// A module that is still to be downloaded may name a private registry, for which only the cache has a token.
+	survey := s.scan()
+	return slices.ContainsFunc(slices.Collect(maps.Keys(survey.Needs)), there) || survey.Doubt != nil && !provider.IsPublic(host)
+}
+
+// discover learns a host's other services, since standing in for one replaces the discovery of all.
+// It asks whether the host is needed only if it is slow or fails.
+func (s *session) discover(host string, needed func() bool) {
+	ctx, cancel := context.WithTimeout(s.ctx, time.Minute)
 	defer cancel()
+	giveUp := time.AfterFunc(sideHostPatience, func() {
+		if !s.req.Settings.Required && !needed() {
+			cancel()
+		}
+	})
+	defer giveUp.Stop()
 	services, err := provider.Services{}, s.cacheErr
 	if err == nil {
 		services, err = s.cache.Services(ctx, host)
 	}
 	if err != nil && !s.req.Settings.Required {
-		if needed && s.ctx.Err() == nil {
+		if s.ctx.Err() == nil && needed() {
 			s.say("going on without the provider cache for %s: %v", host, err)
 		}
 		return

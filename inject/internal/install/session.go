@@ -90,11 +90,7 @@ func (s *session) open() error {
 	}
 	var all sync.WaitGroup
 	for _, host := range hosts {
-		needed := host == s.cli.DefaultHost()
-		for addr := range lock.Entries {
-			needed = needed || addr.Host == host
-		}
-		all.Go(func() { s.discover(host, needed) })
+		all.Go(func() { s.discover(host, sync.OnceValue(func() bool { return s.mayNeed(host, lock) })) })
 	}
 	all.Wait()
 	return nil

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // An exchange is one request, with the faults that held when it came.
@@ -38,6 +39,9 @@ func (r *Registry) routes() *http.ServeMux {
 			r.counts[kind]++
 			f := r.faults
 			r.mu.Unlock()
+			if kind == Discovery {
+				time.Sleep(f.SlowDiscovery)
+			}
 			switch {
 			case f.Down:
 				panic(http.ErrAbortHandler)

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tfgate/tfgate/test/internal/tools"
 )
@@ -46,6 +47,8 @@ type Faults struct {
 	BadArchive, CutArchive bool
 	// HoldArchive stops each archive half way until the channel is closed.
 	HoldArchive <-chan struct{}
+	// SlowDiscovery holds back the discovery document.
+	SlowDiscovery time.Duration
 	// OtherPlatform publishes packages only for a platform that is not this one.
 	OtherPlatform bool
 	// NoMirrorHashes leaves the hashes out of the mirror's documents, as its protocol allows.
