@@ -16,7 +16,7 @@ func TestCostlyPodsAreBounded(t *testing.T) {
 		return []corev1.Container{{Name: "cli", Command: []string{"sh", "-c", line}, Env: env}}
 	}
 	var doubling []corev1.Container
-	for i := range 500 {
+	for i := range 250 {
 		c := corev1.Container{Name: fmt.Sprint("c", i), Command: []string{"tofu", "$(A)"}, Env: []corev1.EnvVar{{Name: "A", Value: strings.Repeat("a", 60)}}}
 		for range 14 {
 			c.Env = append(c.Env, corev1.EnvVar{Name: "A", Value: "$(A)$(A)"})

@@ -72,6 +72,10 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 		d.Skipped = spec.KeyInject + ` is "false", and nothing is mandatory here`
 		return d
 	}
+	if tooLarge := checkSize(p); tooLarge != nil {
+		d.Set, d.Problems = executor.Set{}, append(d.Problems, tooLarge...)
+		return d
+	}
 	d.Problems.Add(found)
 	d.choosePhase(request.Phase, seen, why)
 	needPhase := layers
@@ -90,6 +94,7 @@ func Decide(c *config.Config, p *pod.Pod, s Scene) *Decision {
 		d.Skipped = "it asks for nothing that can work under " + s.Operator.Name
 		return d
 	}
+	d.checkGrowth()
 	d.checkClashes()
 	if len(d.Executors) > 0 { // the first is the one to run init
 		d.Problems.Add(checkPrograms(&d.Settings, d.Executors[0].VolumeMounts, p.Spec.Volumes))

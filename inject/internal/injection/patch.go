@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -204,13 +205,18 @@ func (c *comparison) initContainers(wanted []corev1.Container) error {
 	if len(have) == 0 {
 		c.op("add", "/spec/initContainers", []corev1.Container{})
 	}
+	verbatim := sync.OnceValues(func() (pod.Verbatim, error) { return c.Pod.Verbatim(c.Executors[0].Container) })
 	for i := range wanted {
 		pointer := "/spec/initContainers/" + strconv.Itoa(place+i)
 		if !strings.HasPrefix(wanted[i].Name, pod.HookPrefix) {
 			c.op("add", pointer, c.withoutToken(&wanted[i]))
 			continue
 		}
-		container, err := c.withExecutorContext(wanted[i])
+		sent, err := verbatim()
+		if err != nil {
+			return err
+		}
+		container, err := c.withExecutorContext(wanted[i], sent)
 		if err != nil {
 			return err
 		}

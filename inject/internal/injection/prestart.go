@@ -43,12 +43,8 @@ type hookContainer struct {
 }
 
 // withExecutorContext gives a pre-start hook's container the first executor's variables, mounts and user.
-func (d *Decision) withExecutorContext(c corev1.Container) (hookContainer, error) {
+func (d *Decision) withExecutorContext(c corev1.Container, sent pod.Verbatim) (hookContainer, error) {
 	first := d.Executors[0]
-	sent, err := d.Pod.Verbatim(first.Container)
-	if err != nil {
-		return hookContainer{}, err
-	}
 	out := hookContainer{Container: c, Env: sent.Env, EnvFrom: sent.EnvFrom, SecurityContext: sent.SecurityContext}
 	for i, m := range first.VolumeMounts {
 		if !isOwnMount(m) && !hasMount(c.VolumeMounts, m) {
