@@ -35,12 +35,10 @@ test-long: ## run the tests that CI leaves out: those of the release
 	@test/tools/install test
 	$(GO_TEST) $(addprefix ./,$(LONG))
 
-# The detector takes several times the memory, so a flooded replica would pass its limit.
-RACE_TEST := TFGATE_RACE=1 CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout 40m -skip 'TestTwoHundredPlans|TestFloodOfTheCostliestHCL'
-
 race: ## run the tests with the race detector, in the programs and the webhook's pods that they start too
 	@test/tools/install test
-	$(RACE_TEST) -parallel 4 ./test/faults ./test/integration ./test/cache ./test/custom ./test/runner ./cmd/... ./inject/... ./policy/... ./webhook/...
+	TFGATE_RACE=1 CGO_ENABLED=1 go test -race -count=1 -vet=off -parallel 4 -timeout 40m -skip TestTwoHundredPlans \
+		./test/faults ./test/integration ./test/cache ./test/custom ./test/runner ./cmd/... ./inject/... ./policy/... ./webhook/...
 
 lint: ## type-check and lint all code
 	@test/tools/install lint

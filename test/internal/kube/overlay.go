@@ -27,6 +27,12 @@ images: [{name: tfgate, newTag: dev}]
 configMapGenerator:
   - {name: tfgate, namespace: tfgate-system, behavior: replace, files: [config.yaml], options: {disableNameSuffixHash: true}}
 `, filepath.Join(manifests, "overlays", "dev"), list)
+	if tools.Race() { // the detector takes several times the memory
+		kustomization = append(kustomization, `patches:
+  - target: {kind: Deployment, name: tfgate}
+    patch: "[{op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 6Gi}]"
+`...)
+	}
 	return errors.Join(err, os.MkdirAll(dir, 0o755),
 		os.WriteFile(filepath.Join(dir, "config.yaml"), config, 0o644),
 		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), kustomization, 0o644))
