@@ -7,7 +7,7 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
 BENCH ?= admission policy cache broker runner drift
-# These packages take longest and often wait, so they start first, with one more beside them.
+# These packages take longest and often wait, so they start first, and one more runs than two cores would.
 FIRST := test/faults test/e2e test/integration test/cache
 # CI has no time for these. Naming a package here moves it from make test to make test-long.
 LONG := test/internal/release
@@ -29,7 +29,7 @@ GO_TEST := GOGC=400 go test -count=1 -vet=off -timeout 20m
 
 test: ## run the tests: units, the real CLIs, a real API server, real pods and faults
 	@test/tools/install test
-	$(GO_TEST) -p 4 -parallel 4 $(filter-out $(addprefix %/,$(LONG)),$(addprefix ./,$(FIRST)) $(shell go list ./...))
+	$(GO_TEST) -p 3 -parallel 4 $(filter-out $(addprefix %/,$(LONG)),$(addprefix ./,$(FIRST)) $(shell go list ./...))
 
 test-long: ## run the tests that CI leaves out: those of the release
 	@test/tools/install test

@@ -208,10 +208,11 @@ func TestATypeThatOnlyTheStateHas(t *testing.T) {
 	})
 }
 
+// It runs before the parallel tests, since the runner waits only so long for a state, and deriving the key takes CPU.
 func TestEncryptedStateAndPlans(t *testing.T) {
-	each(t, []string{"tofu"}, func(w *world) {
-		m := w.sharing(shareAll).probing(`resource "probe_former" "r" { name = "x" }`)
-		m.add(files{"keys.tf": `
+	w := newWorld(t, "tofu")
+	m := w.sharing(shareAll).probing(`resource "probe_former" "r" { name = "x" }`)
+	m.add(files{"keys.tf": `
 variable "phrase" {}
 terraform {
   encryption {
@@ -224,15 +225,14 @@ terraform {
     plan { method = method.aes_gcm.m }
   }
 }`})
-		const phrase = "-var=phrase=correct-horse-battery"
-		m.run("init", phrase)
-		m.run("apply", "-auto-approve", phrase).shared()
-		m.add(files{"main.tf": needsProbe})
-		w.eventually("the state is pulled in time, and the schema trimmed", func() bool { return m.trims("plan", "-out=saved", phrase) })
-		if m.trims("apply", phrase, "saved") {
-			w.Error("the schema was trimmed for a plan that can't be read")
-		}
-	})
+	const phrase = "-var=phrase=correct-horse-battery"
+	m.run("init", phrase)
+	m.run("apply", "-auto-approve", phrase).shared()
+	m.add(files{"main.tf": needsProbe})
+	w.eventually("the state is pulled in time, and the schema trimmed", func() bool { return m.trims("plan", "-out=saved", phrase) })
+	if m.trims("apply", phrase, "saved") {
+		w.Error("the schema was trimmed for a plan that can't be read")
+	}
 }
 
 func TestSavedPlansCrossOver(t *testing.T) {
