@@ -8,9 +8,9 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 
 BENCH ?= admission policy cache broker runner drift
 # These packages take longest and often wait, so they start first, and one more runs than two cores would.
-FIRST := test/faults test/e2e test/integration test/cache
+FIRST := test/integration test/e2e test/cache
 # CI has no time for these. Naming a package here moves it from make test to make test-long.
-LONG := test/internal/release
+LONG := test/faults test/internal/release
 TARGETS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
 .PHONY: help demo test test-long race lint bench dist image push tools
@@ -27,11 +27,11 @@ demo: ## start a local cluster, install tfgate and show it at work
 # -vet=off, because make lint vets. GOGC has the linker and the API servers spend memory to save time.
 GO_TEST := GOGC=400 go test -count=1 -vet=off -timeout 20m
 
-test: ## run the tests: units, the real CLIs, a real API server, real pods and faults
+test: ## run the tests: units, the real CLIs, a real API server and real pods
 	@test/tools/install test
 	$(GO_TEST) -p 3 -parallel 4 $(filter-out $(addprefix %/,$(LONG)),$(addprefix ./,$(FIRST)) $(shell go list ./...))
 
-test-long: ## run the tests that CI leaves out: those of the release
+test-long: ## run the tests that CI leaves out: faults on a real cluster, and the release
 	@test/tools/install test
 	$(GO_TEST) $(addprefix ./,$(LONG))
 

@@ -87,10 +87,12 @@ func newTenant(t *testing.T, labels map[string]string) tenant {
 // try runs kubectl in the namespace. The command is split at spaces, and last is not.
 func (t tenant) try(stdin, command string, last ...string) (string, error) {
 	// Reading the API's schemas is three quarters of kubectl's work, and a test's own object gains nothing by it.
-	if verb, _, _ := strings.Cut(command, " "); stdin != "" && verb == "apply" {
-		command = "apply --validate=false --openapi-patch=false" + strings.TrimPrefix(command, verb)
-	} else if stdin != "" && (verb == "create" || verb == "replace") {
-		command = verb + " --validate=false" + strings.TrimPrefix(command, verb)
+	switch verb, rest, _ := strings.Cut(command, " "); {
+	case stdin == "" || !strings.HasPrefix(rest, "-"): // a subcommand has other flags
+	case verb == "apply":
+		command = "apply --validate=false --openapi-patch=false " + rest
+	case verb == "create" || verb == "replace":
+		command = verb + " --validate=false " + rest
 	}
 	return server.Kubectl(t.Context(), stdin, append(strings.Fields("-n "+t.namespace+" "+command), last...)...)
 }
