@@ -135,7 +135,7 @@ func TestFloodOfTheCostliestHCL(t *testing.T) {
 			repeat(ctx, 2*time.Second, func() {
 				resource, object := "configmaps", any(module(costly[i%len(costly)]))
 				if i%4 == 0 {
-					resource, object = "pods", heavy
+					resource, object = "pods", heavy.DeepCopy() // encoding writes to it
 				}
 				switch err := flooder.try(resource, object, nil); {
 				case apierrors.IsTooManyRequests(err):

@@ -30,7 +30,7 @@ configMapGenerator:
 	if tools.Race() { // the detector takes several times the memory
 		kustomization = append(kustomization, `patches:
   - target: {kind: Deployment, name: tfgate}
-    patch: "[{op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 6Gi}]"
+    patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/resources/limits/memory", "value": "6Gi"}]'
 `...)
 	}
 	return errors.Join(err, os.MkdirAll(dir, 0o755),
