@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// operation is a jsonpatch.Operation without that type's own encoder, which takes twice as long.
+// operation is a jsonpatch.Operation without that type's own encoder, whose output is scanned a second time.
 type operation struct {
 	Operation string `json:"op"`
 	Path      string `json:"path"`
